@@ -6,6 +6,7 @@ from collections.abc import Callable
 import sentiment
 from polarity_io.errors import CommandParser
 lazy from sentiment.cli import commands
+lazy from sentiment.cli import predict as predict_command
 
 MAX_INTEGER = 2**32 - 1  # for --seed and -n
 REVIEW_EPILOG = """\
@@ -155,7 +156,7 @@ def build_parser() -> CommandParser:
     predict = add_command(
         "predict",
         "Predict a label for each line of text, or for each row of a table.",
-        commands.run_predict,
+        predict_command.run_predict,
     )
     add_model_argument(predict)
     predict.add_argument(

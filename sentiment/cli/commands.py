@@ -1,4 +1,4 @@
-"""The six subcommands. Each checks its paths, reads, computes, and then writes."""
+"""The subcommands other than `predict`. Each checks paths, reads, computes, writes."""
 
 import sys
 from argparse import Namespace
@@ -15,18 +15,18 @@ from polarity_io.paths import (
     STDOUT,
     check_paths,
     get_report_stream,
-    resolve_output_path,
 )
-from polarity_io.writing import Content, check_overwrite_allowed, write_files
+from polarity_io.writing import Content, write_files
 from sentiment.cli import reports
+from sentiment.cli.outputs import check_plot_paths, check_table_output
 from sentiment.cli.progress import show_progress
 from sentiment.cli.term_reports import report_explanation, report_top_terms
-from sentiment.data import predictions
 from sentiment.data.columns import ColumnSpec
 from sentiment.data.labels import LabelledDataset, build_dataset, find_unknown_labels
 from sentiment.data.previous_review import audit_previous_review, find_previous_review
-from sentiment.data.reader import is_table, read_labelled_table, read_text_table
-from sentiment.data.writer import check_output_extension, get_first_row_number
+from sentiment.data.reader import read_labelled_table
+from sentiment.data.reviewed_table import format_reviewed_table
+from sentiment.data.writer import get_first_row_number
 from sentiment.metrics import build_outcomes, build_text_outcomes
 from sentiment.model.audit import Audit
 from sentiment.model.classifier import Model, Outcomes, load
@@ -35,8 +35,6 @@ from sentiment.model.reviewing import review_corpus
 from sentiment.model.serialization import check_model_path
 from sentiment.model.training import train_on_corpus
 from sentiment.model.validation import DataError
-from sentiment.terms.ngrams import MAX_TEXTS
-lazy from polarity_io.figures import check_figure_path
 lazy from sentiment.cli.plots import plot_evaluation
 
 
@@ -74,7 +72,7 @@ def run_review(args: Namespace) -> None:
         outcomes = build_text_outcomes(corpus, review.probabilities)
         description = "labelled texts, each held out"
         files = render_plot(args, label_names, outcomes, description, audit)
-        files[output_path] = predictions.format_reviewed_table(
+        files[output_path] = format_reviewed_table(
             dataset, review, previous, args.output
         )
         write_files(files, check_outputs)
@@ -85,37 +83,6 @@ def run_review(args: Namespace) -> None:
         reports.report_doubtful_rows(dataset, review, first_row_number),
     )
     print_report(report, [output_path])
-
-
-def run_predict(args: Namespace) -> None:
-    """Write the predictions of `args.model` for `args.file` to `args.output`."""
-    check_outputs = partial(check_table_output, args, [args.model, args.file])
-    output_path = check_outputs()
-    reads_terminal = args.file == "-" and sys.stdin is not None and sys.stdin.isatty()
-    writes_terminal = output_path == STDOUT and sys.stdout.isatty()
-    with show_progress(is_disabled=reads_terminal or writes_terminal):
-        model = load(args.model)
-        reader = LineReader(args.file, args.encoding, max_block_lines=MAX_TEXTS)
-        text_spec = ColumnSpec("text", args.text, model.column_names[0])
-        header_name = "" if args.no_header else text_spec.training_name
-        if args.text or is_table(reader, header_name):
-            table = read_text_table(reader, text_spec, args.no_header)
-            if lines := table.table.format_preamble():
-                print(
-                    f"skipped above the header of {args.file}: {lines}", file=sys.stderr
-                )
-            blocks = predictions.predict_table(
-                model, table, args.probabilities, args.output
-            )
-        else:
-            blocks = predictions.predict_lines(
-                model, reader, args.probabilities, args.output
-            )
-        if args.output == "-":
-            for block in blocks:
-                print(block, end="", flush=True)
-        else:
-            write_files({output_path: blocks}, check_outputs)
 
 
 def run_evaluate(args: Namespace) -> None:
@@ -183,28 +150,6 @@ def translate_data_errors(dataset: LabelledDataset) -> Iterator[None]:
         if count := len(dataset.excluded_labels):
             message += f"; rows excluded for a rare label: {count:,}"
         raise InputError(f"{dataset.source.path}: {message}") from None
-
-
-def check_table_output(args: Namespace, input_paths: list[str]) -> str:
-    """Return the path of --output, after checking it, --plot and `input_paths`.
-
-    Users edit that file, so even an earlier output is replaced only with --force.
-    """
-    output_path = resolve_output_path(args.output)
-    check_paths(input_paths, [output_path, *check_plot_paths(args)])
-    check_output_extension(output_path)
-    if not args.force:
-        message = "is not empty; name a new file, or give --force"
-        check_overwrite_allowed(output_path, message)
-    return output_path
-
-
-def check_plot_paths(args: Namespace) -> list[str]:
-    """Return [`args.plot`] after checking that path, or [] with no --plot."""
-    if not getattr(args, "plot", None):  # predict has no such option
-        return []
-    check_figure_path(args.plot)
-    return [args.plot]
 
 
 def render_plot(

@@ -1,4 +1,4 @@
-"""Format the output of predict and review: one prediction per line, or a table."""
+"""Format the output of predict: one prediction per line, or a table."""
 
 import logging
 from collections import deque
@@ -6,14 +6,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from polarity_io.errors import InputError
-from polarity_io.lines import LineReader, is_utf_8
+from polarity_io.lines import LineReader
 from polarity_io.tables.quoting import format_cells
 from polarity_io.tables.table import Block
 from sentiment.data.formats import Format, strip_fasttext_labels
-from sentiment.data.json_lines import escape_non_ascii
-from sentiment.data.labels import LabelledDataset
-from sentiment.data.previous_review import REVIEW_COLUMNS, PreviousReview
 from sentiment.data.reader import TextTable
 from sentiment.data.writer import (
     PredictionColumns,
@@ -24,7 +20,6 @@ from sentiment.data.writer import (
     join_columns,
 )
 from sentiment.model.classifier import Model
-from sentiment.model.reviewing import Review
 
 PREDICT_COLUMNS = ["predicted", "probability"]
 
@@ -127,42 +122,3 @@ def predict_table(
         yield writer.format_rows(
             pending_blocks.popleft(), clear_textless_rows(columns, texts)
         )
-
-
-def format_reviewed_table(
-    dataset: LabelledDataset,
-    review: Review,
-    previous: PreviousReview | None,
-    output_path: str,
-) -> bytes:
-    """Return the table of `dataset` with the columns of `review`, for `output_path`.
-
-    They overwrite the columns of `previous`. A delimited table has the input's
-    encoding, so that the same options read it again.
-    """
-    reader = dataset.source.table.reader
-    encoding = "utf-8" if is_utf_8(reader.encoding) else reader.encoding
-    names = [name + previous.suffix for name in REVIEW_COLUMNS] if previous else []
-    writer = TableWriter(
-        dataset.source,
-        REVIEW_COLUMNS,
-        output_path,
-        is_review=True,
-        previous_names=names,
-    )
-    columns = format_predictions(
-        review.model.label_names, review.probabilities, [review.doubt]
-    )
-    columns.append([f"{x:.0f}" if x > 0 else "" for x in review.audit.tolist()])
-    columns = clear_textless_rows(columns, dataset.texts)
-    text = writer.format_header() + writer.format_rows(dataset.rows, columns)
-    if writer.format is Format.JSON_LINES and encoding != "utf-8":
-        # JSON is always UTF-8. As ASCII, it is also valid under --encoding cp1252.
-        return escape_non_ascii(text).encode()
-    try:
-        return text.encode(encoding)
-    except UnicodeEncodeError as error:  # an escape sequence in JSON can cause this
-        raise InputError(
-            f"{output_path}: {encoding} cannot encode {error.object[error.start]!r}; "
-            f"save {reader.path} as UTF-8"
-        ) from None
