@@ -52,6 +52,10 @@ STAMP_SEARCH_BYTES = 1_000
 with_plot_style = matplotlib.rc_context(RC_PARAMS)
 
 
+class MissingGlyphError(InputError):
+    """The font cannot render the text of a PNG or PDF figure."""
+
+
 def create_figure(width: float, height: float) -> Figure:
     """Return an empty figure of `width` by `height` inches."""
     return Figure(figsize=(width, height), dpi=130)
@@ -118,14 +122,22 @@ def check_figure_path(path: str) -> None:
 
 
 def render_figure(axes: Axes, path: str) -> bytes:
-    """Render the figure of `axes` in the format given by the extension of `path`."""
+    """Render the figure of `axes` in the format given by the extension of `path`.
+
+    Raise MissingGlyphError instead of drawing a box for a character that the font
+    lacks. SVG is exempt, since the viewer's fonts render its text.
+    """
     extension = get_figure_extension(path)
     image = BytesIO()
     with warnings.catch_warnings():
-        if extension == ".svg":
-            warnings.filterwarnings("ignore", "Glyph")
-        canvas = axes.figure.canvas
-        canvas.print_figure(
-            image, format=extension[1:], metadata=REPRODUCIBLE_METADATA[extension]
-        )
+        warnings.filterwarnings("ignore" if extension == ".svg" else "error", "Glyph")
+        try:
+            axes.figure.canvas.print_figure(
+                image, format=extension[1:], metadata=REPRODUCIBLE_METADATA[extension]
+            )
+        except UserWarning:
+            raise MissingGlyphError(
+                f"{path}: the figure's font has no glyph for a character in the "
+                "labels; name a .svg file instead"
+            ) from None
     return image.getvalue()

@@ -17,6 +17,7 @@ from cs229.logreg import LogisticRegression
 from cs229.posonly import adjust_boundary, adjust_probabilities, estimate_alpha
 from polarity_io.errors import CommandParser, wrap_os_errors
 lazy from cs229.cli import plots
+lazy from polarity_io.figures import MissingGlyphError
 
 FIGURE_TITLES = {
     "true": "Trained on t",
@@ -99,6 +100,18 @@ def format_model_report(result: ModelResult, test: Dataset) -> Iterator[str]:
         yield f"test recall on labelled positives = {recall:.4f}"
 
 
+def plot_model(
+    title: str, result: ModelResult, train: Dataset, test: Dataset, path: str
+) -> bytes:
+    try:
+        return plots.plot_boundary(title, result.theta, train, test, path)
+    except MissingGlyphError:  # it suggests SVG, which this program does not write
+        raise test.source.make_error(
+            "the figure's font has no glyph for a character in this file's name, "
+            "column names or labels; rename them, or omit --plot"
+        ) from None
+
+
 def compute_outputs(args: Namespace) -> Outputs:
     """Fit the models to the files in `args`, and evaluate them on the test file."""
     train, valid, test = read_positive_only_datasets(
@@ -117,8 +130,7 @@ def compute_outputs(args: Namespace) -> Outputs:
         predictions[f"{path_prefix}_pred.txt"] = result.probabilities
         if args.plot:
             path = f"{path_prefix}.png"
-            title = FIGURE_TITLES[name]
-            figures[path] = plots.plot_boundary(title, result.theta, train, test, path)
+            figures[path] = plot_model(FIGURE_TITLES[name], result, train, test, path)
         for line in format_model_report(result, test):
             report_lines.append(f"{name}: {line}")
     report_lines += [f"wrote {path}" for path in [*predictions, *figures]]

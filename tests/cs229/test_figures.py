@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import warnings
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +11,13 @@ from matplotlib.image import imread
 
 from cs229.gda import GDA
 from cs229.logreg import LogisticRegression
-from tests.helpers.commands import ROOT, read_file, run_expecting_success, write_file
+from tests.helpers.commands import (
+    ROOT,
+    read_file,
+    run_expecting_error,
+    run_expecting_success,
+    write_file,
+)
 from tests.helpers.cs229 import (
     NON_SEPARABLE_TABLE,
     get_posonly_paths,
@@ -148,6 +155,30 @@ def test_column_name_is_not_parsed_as_mathtext():
     options = ["--degree", 1, "--plot", "figure.svg"]
     run_expecting_success("cs229.featuremap", "table", "table", "pred", *options)
     assert name in read_file("figure.svg")
+
+
+CHINESE_TABLE = "身高,体重,y\n1,1,0\n2,4,1\n3,2,0\n4,1,1\n1,2,1\n2,5,0\n"
+
+
+@pytest.mark.parametrize("path", ["figure.png", "figure.pdf"])
+def test_missing_glyph_is_an_error_that_suggests_svg(path):
+    command = ["cs229.logreg", write_file("table", CHINESE_TABLE), "table", "pred"]
+    with warnings.catch_warnings(action="default"):  # as outside pytest
+        error = run_expecting_error(*command, "--plot", path)
+    assert error == (
+        f"error: {path}: the figure's font has no glyph for a character in the "
+        "labels; name a .svg file instead\n"
+    )
+    run_expecting_success(*command, "--plot", "figure.svg")
+    assert "身高" in read_file("figure.svg")
+
+
+def test_missing_glyph_in_posonly_suggests_omitting_the_plot():
+    path = write_file("table", CHINESE_TABLE)
+    command = ["cs229.posonly", path, path, path, "out"]
+    error = run_expecting_error(*command, "--plot")
+    assert error.endswith("column names or labels; rename them, or omit --plot\n")
+    run_expecting_success(*command)
 
 
 def run_experiments(checkout):
