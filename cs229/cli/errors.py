@@ -7,7 +7,7 @@ import numpy as np
 
 from cs229.data.dataset import Dataset
 from cs229.safeguards.errors import FitError, OutlierError, SeparationError
-from cs229.safeguards.newton import find_separating_feature
+from cs229.safeguards.newton import count_rare_rows, is_separating_feature
 from polarity_io.errors import InputError
 from polarity_io.names import quote_name
 
@@ -37,24 +37,51 @@ def translate_fit_errors(
         message = f"this row {error.reason}"
         raise dataset.source.make_row_error(error.row_index, message) from None
     except SeparationError as error:
-        clauses = [format_leakage_warning(dataset, y), str(error), separation_hint]
+        clauses = [
+            describe_separating_features(dataset, y),
+            str(error),
+            separation_hint,
+        ]
         raise dataset.source.make_error("; ".join(filter(None, clauses))) from None
     except FitError as error:
         raise dataset.source.make_error(str(error)) from None
 
 
-def format_leakage_warning(dataset: Dataset, y: np.ndarray) -> str:
-    """Return a warning if one feature of `dataset` separates `y` (n,), or else ""."""
-    index = find_separating_feature(dataset.x, y)
-    if index is None:
-        return ""
-    name = quote_name(dataset.feature_names[index])
-    warning = f"{name} alone separates the classes, so it may leak the label"
-    other_features = dataset.source.format_feature_arguments()
-    del other_features[index]
-    if other_features:
-        warning += f" (--features {' '.join(other_features)} excludes it)"
-    return warning
+def describe_separating_features(dataset: Dataset, y: np.ndarray) -> str:
+    """List every feature that separates `y` (n,) by itself; "" if there is none."""
+    leaking_names = []
+    rare_names = []
+    other_arguments = []
+    arguments = dataset.source.format_feature_arguments()
+    for name, argument, values in zip(
+        map(quote_name, dataset.feature_names), arguments, dataset.x.T, strict=True
+    ):
+        if not is_separating_feature(values, y):
+            other_arguments.append(argument)
+        elif row_count := count_rare_rows(values, y):
+            unit = "row" if row_count == 1 else "rows"
+            rare_names.append(f"{name} in {row_count:,} {unit}")
+        else:
+            leaking_names.append(name)
+
+    clauses = []
+    if leaking_names:
+        subject = ", ".join(leaking_names)
+        if len(leaking_names) > 1:
+            subject = f"each of {subject}"
+        clauses.append(
+            f"{subject} alone separates the classes, so it may leak the label"
+        )
+    if rare_names:
+        clauses.append(
+            "some features are constant except in a few rows of one class: "
+            + ", ".join(rare_names)
+        )
+    description = "; ".join(clauses)
+    if description and other_arguments:
+        pronoun = "it" if len(leaking_names + rare_names) == 1 else "them"
+        description += f" (--features {' '.join(other_arguments)} excludes {pronoun})"
+    return description
 
 
 def check_overflow(predictions: np.ndarray, dataset: Dataset) -> None:

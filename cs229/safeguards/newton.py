@@ -5,6 +5,8 @@ import numpy as np
 from cs229.safeguards.arrays import compute_log_loss
 from cs229.safeguards.errors import SeparationError
 
+MAX_RARE_FRACTION = 0.25  # of the rows of a class
+
 
 def is_separating(scores: np.ndarray, y: np.ndarray) -> bool:
     """Return whether `scores` (n,) give `y` a positive margin and no negative one."""
@@ -12,20 +14,30 @@ def is_separating(scores: np.ndarray, y: np.ndarray) -> bool:
     return bool(margins.min() > -1e-12 * margins.max())
 
 
-def find_separating_feature(x: np.ndarray, y: np.ndarray) -> int | None:
-    """Return the first column of `x` (n, d) where a threshold separates `y`, if any.
+def is_separating_feature(values: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether a threshold on `values` (n,) separates the classes.
 
     Rows of both classes may lie exactly on the threshold.
     """
-    for index, values in enumerate(x.T):
-        negatives = values[y == 0]
-        positives = values[y == 1]
-        is_separated = (
-            negatives.max() <= positives.min() or positives.max() <= negatives.min()
-        )
-        if is_separated and np.ptp(values) > 0:
-            return index
-    return None
+    negatives = values[y == 0]
+    positives = values[y == 1]
+    is_separated = (
+        negatives.max() <= positives.min() or positives.max() <= negatives.min()
+    )
+    return bool(is_separated and np.ptp(values) > 0)
+
+
+def count_rare_rows(values: np.ndarray, y: np.ndarray) -> int:
+    """Count the rows that differ from the median, if they are few and of one class.
+
+    Otherwise return 0. Such a feature, like the one-hot column of a rare category, can
+    separate the classes by chance; one that covers much of a class cannot.
+    """
+    labels = y[values != np.median(values)]
+    is_one_class = len(np.unique(labels)) == 1
+    if is_one_class and len(labels) <= MAX_RARE_FRACTION * np.sum(y == labels[0]):
+        return len(labels)
+    return 0
 
 
 def backtrack_newton_step(

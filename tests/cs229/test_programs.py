@@ -250,6 +250,37 @@ def test_printed_theta_reproduces_predictions_or_has_note(degree, is_reproducibl
     assert ("note: because of cancellation" in report) != is_reproducible
 
 
+def write_table_with_extra_features(**row_indices):
+    """Write 40 rows of each class. Each extra feature is 1 in its `row_indices`."""
+    columns = {"age": np.random.default_rng(0).normal(size=80)}
+    for name, indices in row_indices.items():
+        columns[name] = np.isin(np.arange(80), indices)
+    columns["y"] = np.arange(80) >= 40
+    table = np.column_stack(list(columns.values()))
+    np.savetxt("table", table, delimiter=",", header=",".join(columns), comments="")
+
+
+def test_rare_features_are_listed_in_one_error_whose_remedies_work():
+    write_table_with_extra_features(a=[41, 42, 43], b=[0], c=range(2, 80), d=[5, 50])
+    command = ["cs229.logreg", "table", "table", "pred"]
+    error = run_expecting_error(*command)
+    assert "leak" not in error
+    assert "of one class: 'a' in 3 rows, 'b' in 1 row, 'c' in 2 rows (" in error
+    assert "(--features age d excludes them)" in error
+    assert error.endswith("such as --l2 0.01\n")
+    run_expecting_success(*command, "--l2", 0.01)
+    run_expecting_success(*command, "--features", "age", "d")
+
+
+def test_features_that_cover_much_of_a_class_may_leak_the_label():
+    write_table_with_extra_features(a=range(40, 80), b=range(11), c=range(10))
+    assert run_expecting_error("cs229.logreg", "table", "table", "pred").startswith(
+        "error: table: each of 'a', 'b' alone separates the classes, so it may leak "
+        "the label; some features are constant except in a few rows of one class: "
+        "'c' in 10 rows (--features age excludes them); "
+    )
+
+
 def test_l2_option_fits_separable_classes():
     write_file("table", SEPARABLE_TABLE)
     run_expecting_success("cs229.logreg", "table", "table", "pred", "--l2", 0.1)
