@@ -42,21 +42,23 @@ def compute_hessian(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
     return weighted_x.T @ weighted_x / len(x)
 
 
-def run_newtons_method(x: np.ndarray, y: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """Return the theta (d,) that minimizes J + 1/2 theta^T `penalty` theta.
+def run_newtons_method(
+    x: np.ndarray, y: np.ndarray, penalty: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Minimize J + 1/2 theta^T `penalty` theta; return theta and the iteration count.
 
     `x` (n, d) includes the intercept column, `y` is (n,) and `penalty` is (d, d).
     """
     theta = np.zeros(x.shape[1])
     with suppress(np.linalg.LinAlgError):
-        for _ in range(MAX_ITERATIONS):
+        for iteration in range(1, MAX_ITERATIONS + 1):
             gradient = compute_gradient(theta, x, y) + penalty @ theta
             hessian = compute_hessian(theta, x) + penalty
             step = -np.linalg.solve(hessian, gradient)
             # This term matters only if an outlier makes theta very large.
             rounding_error = 1e-9 * np.abs(theta).sum()
             if np.abs(step).sum() < TOLERANCE + rounding_error:
-                return theta + step
+                return theta + step, iteration
             theta += backtrack_newton_step(step, theta, x, y, penalty)
     raise SeparationError(
         "Newton's method does not converge: the classes are nearly separable"
@@ -67,6 +69,7 @@ class LogisticRegression(Estimator):
     """Binary logistic regression, with an L2 penalty of strength `l2`."""
 
     theta: np.ndarray  # (d + 1,), the intercept first
+    iteration_count: int
 
     def __init__(self, l2: float = 0) -> None:
         if not 0 <= l2 < 1e100:
@@ -76,16 +79,17 @@ class LogisticRegression(Estimator):
     def fit(self, x: ArrayLike, y: ArrayLike) -> LogisticRegression:
         """Fit `x` (n, d) to the labels `y` (n,), 0 or 1. The intercept is added."""
 
-        def fit_theta(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        def fit_theta(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, int]:
             # Newton's method is affine invariant: converted to raw coordinates, each
             # step equals the step on the raw features.
             whitening = WhiteningTransform(x)
             penalty = self.l2 * whitening.compute_penalty_matrix()
-            return whitening.convert_to_raw(run_newtons_method(whitening.z, y, penalty))
+            theta, iteration_count = run_newtons_method(whitening.z, y, penalty)
+            return whitening.convert_to_raw(theta), iteration_count
 
         x, y = self.check_training_data(x, y)
         check_binary_labels(y)
-        self.theta = fit_with_outlier_check(fit_theta, x, y)
+        self.theta, self.iteration_count = fit_with_outlier_check(fit_theta, x, y)
         return self
 
     def predict(self, x: ArrayLike) -> np.ndarray:

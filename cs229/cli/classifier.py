@@ -18,7 +18,7 @@ def evaluate_classifier(
     valid: Dataset,
     args: Namespace,
     title: str,
-    parameter_lines: Sequence[str] = (),
+    parameter_lines: Sequence[str],
 ) -> Outputs:
     """Return the predictions, figure and report of the fitted `model` on `valid`.
 

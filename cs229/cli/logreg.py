@@ -37,7 +37,9 @@ def compute_outputs(args: Namespace) -> Outputs:
     hint = "increase --l2" if args.l2 else "add a penalty, such as --l2 0.01"
     with translate_fit_errors(train, train.y, separation_hint=hint):
         model.fit(train.x, train.y)
-    return evaluate_classifier(model, train, valid, args, "Logistic regression")
+    title = "Logistic regression"
+    parameter_lines = [f"iterations = {model.iteration_count}"]
+    return evaluate_classifier(model, train, valid, args, title, parameter_lines)
 
 
 def main() -> None:

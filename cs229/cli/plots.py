@@ -21,7 +21,8 @@ from polarity_io.figures import (
 from polarity_io.names import sanitize_name
 
 # Each of the problem set's degrees has the same line style in every figure.
-STYLE_INDEX_BY_DEGREE = {3: 0, 5: 1, 10: 2, 20: 6, 1: 4, 2: 3, 0: 5}
+# Styles 1 and 4 look alike, so they go to degrees that seldom share a figure.
+STYLE_INDEX_BY_DEGREE = {5: 0, 3: 1, 10: 2, 20: 6, 1: 4, 2: 3, 0: 5}
 MAX_ROWS_WITH_LARGE_MARKERS = 20
 
 

@@ -89,9 +89,11 @@ def fit_models(
     return results, alpha
 
 
-def format_model_report(result: ModelResult, test: Dataset) -> Iterator[str]:
+def format_model_report(name: str, result: ModelResult, test: Dataset) -> Iterator[str]:
     """Yield the theta of `result` and its accuracy on `test`, or recall without t."""
-    yield reports.format_theta(result.theta, test)
+    # h / alpha is not the sigmoid of a linear function, so it has only a boundary.
+    theta_name = "decision boundary" if name == "adjusted" else "theta"
+    yield reports.format_theta(result.theta, test, theta_name)
     if (has_t := test.has_true_label).any():
         accuracy = reports.compute_accuracy(result.probabilities[has_t], test.t[has_t])
         yield f"test accuracy = {accuracy:.4f}"
@@ -131,7 +133,7 @@ def compute_outputs(args: Namespace) -> Outputs:
         if args.plot:
             path = f"{path_prefix}.png"
             figures[path] = plot_model(FIGURE_TITLES[name], result, train, test, path)
-        for line in format_model_report(result, test):
+        for line in format_model_report(name, result, test):
             report_lines.append(f"{name}: {line}")
     report_lines += [f"wrote {path}" for path in [*predictions, *figures]]
     return Outputs(predictions, figures, report_lines)

@@ -65,12 +65,12 @@ def format_round_trip(
     )
 
 
-def format_theta(theta: np.ndarray, dataset: Dataset) -> str:
-    """Return the report line for a linear model's `theta` (d + 1,) on `dataset`."""
+def format_theta(theta: np.ndarray, dataset: Dataset, name: str = "theta") -> str:
+    """Return a line such as "theta (intercept, x_1) = (-2.408600, 1.034373)"."""
     x = dataset.x[:: len(dataset.x) // MAX_ROUND_TRIP_ROWS + 1]
     features = np.column_stack([np.ones(len(x)), x])
     values = format_round_trip(theta, features, features @ theta, scale=1, min_digits=7)
-    return f"theta (intercept, {', '.join(dataset.display_names)}) = {values}"
+    return f"{name} (intercept, {', '.join(dataset.display_names)}) = {values}"
 
 
 def compute_accuracy(probabilities: np.ndarray, y: np.ndarray) -> float:

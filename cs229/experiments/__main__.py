@@ -33,7 +33,9 @@ DS2 = ["linearclass/ds2_train.csv", "linearclass/ds2_valid.csv"]
 POSONLY = ["posonly/train.csv", "posonly/valid.csv", "posonly/test.csv"]
 POISSON = ["poisson/train.csv", "poisson/valid.csv"]
 SINE = ["featuremaps/train.csv", "featuremaps/valid.csv"]
+SINE_TRAIN = ["featuremaps/train.csv", "featuremaps/train.csv"]
 SINE_SMALL = ["featuremaps/small.csv", "featuremaps/valid.csv"]
+SINE_SMALL_TRAIN = ["featuremaps/small.csv", "featuremaps/small.csv"]
 EXPERIMENTS = {
     "logreg_1": Experiment(logreg, DS1),
     "logreg_2": Experiment(logreg, DS2),
@@ -48,8 +50,14 @@ EXPERIMENTS = {
     "poisson": Experiment(poisson, POISSON, "--step-size 1e-5"),
     "featuremap_cubic": Experiment(featuremap, SINE, "--degree 3"),
     "featuremap_poly": Experiment(featuremap, SINE, "--degree 3 5 10 20"),
+    "featuremap_poly_train": Experiment(
+        featuremap, SINE_TRAIN, "--degree 3 5 10 20", has_figure=False
+    ),
     "featuremap_sine": Experiment(featuremap, SINE, "--degree 0 1 2 3 5 10 20 --sine"),
     "featuremap_small": Experiment(featuremap, SINE_SMALL, "--degree 1 2 5 10 20"),
+    "featuremap_small_train": Experiment(
+        featuremap, SINE_SMALL_TRAIN, "--degree 1 2 5 10 20", has_figure=False
+    ),
 }
 
 
@@ -101,6 +109,12 @@ def main() -> None:
             f"handout/cs229/{missing_names[0]} is missing, so the figures are only in"
         )
         print("build/cs229/. Its report.txt shows which runs used synthetic data.")
+        if any(COURSE_DIRECTORY.glob("*.csv")):
+            print(
+                "The CSV files directly in handout/cs229/ are not read. Copy the "
+                "course's\nsubdirectories linearclass/, posonly/, poisson/ and "
+                "featuremaps/ there."
+            )
     else:
         print("Drew cs229/figures/ from the course data; see build/cs229/report.txt.")
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from matplotlib.image import imread
 
 from cs229.gda import GDA
@@ -94,6 +95,16 @@ def test_featuremap_plots_each_degree_in_a_fixed_colour(
     for degree in (1, 3, 4, 5):
         x, y = second_lines[f"k = {degree}"].get_data()
         assert y == pytest.approx(np.polyval(np.polyfit(*train.T, degree), x))
+
+
+def test_degrees_1_and_5_differ_in_hue_and_line_style(captured_axes):
+    write_file("table", NON_SEPARABLE_TABLE)
+    options = ["--degree", 1, 5, "--plot", "figure.svg"]
+    run_expecting_success("cs229.featuremap", "table", "table", "pred", *options)
+    _, *curves = captured_axes[0].get_lines()
+    hues = [rgb_to_hsv(to_rgb(curve.get_color()))[0] for curve in curves]
+    assert 0.25 < abs(hues[0] - hues[1]) < 0.75
+    assert [curve.is_dashed() for curve in curves] == [True, False]
 
 
 @pytest.mark.parametrize("header", ["a,b,one", "a,one,b", "a,one"])

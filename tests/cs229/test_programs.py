@@ -77,7 +77,11 @@ def test_posonly_without_t_omits_true_model(cs229_synthetic_directory):
     assert parse_report_values(report, "alpha") == pytest.approx(alpha)
     recall = round(np.mean(adjusted[test[:, 2] == 1] > 0.5), 4)
     assert parse_report_values(report, "adjusted: test recall") == recall != 0.5
-    intercept, *coefficients = parse_report_values(report, "adjusted: theta")
+    assert "adjusted: theta" not in report
+    assert parse_report_values(report, "naive: theta") == pytest.approx(model.theta)
+    intercept, *coefficients = parse_report_values(
+        report, "adjusted: decision boundary"
+    )
     assert list(intercept + test[:, :2] @ coefficients > 0) == list(adjusted > 0.5)
 
 
@@ -179,6 +183,19 @@ def test_classifier_reports_theta_and_metrics(cs229_synthetic_directory, program
     assert parse_report_values(report, "validation accuracy") == np.mean(p.round() == y)
     expected_loss = round(-np.log(np.abs(1 - y - p)).mean(), 4)
     assert parse_report_values(report, "validation log-loss") == expected_loss
+
+
+def test_logreg_reports_iteration_count_of_newtons_method(cs229_synthetic_directory):
+    report, train, _, _ = run_on_splits(
+        cs229_synthetic_directory, "logreg", "linearclass/ds2_"
+    )
+    x = np.insert(train[:, :2], 0, 1, axis=1)
+    iterates = [np.zeros(3)]
+    while len(iterates) < 2 or np.abs(iterates[-1] - iterates[-2]).sum() >= 1e-5:
+        h = 1 / (1 + np.exp(-x @ iterates[-1]))
+        step = np.linalg.solve(x.T * h * (1 - h) @ x, x.T @ (train[:, 2] - h))
+        iterates.append(iterates[-1] + step)
+    assert parse_report_values(report, "iterations") == len(iterates) - 1
 
 
 def test_gda_reports_maximum_likelihood_estimates(cs229_synthetic_directory):
