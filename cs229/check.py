@@ -4,192 +4,77 @@ It reads the files that the starter code saves, and runs none of the student's c
 """
 
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from cs229.data.dataset import Dataset
-from cs229.data.reading import read_regression_datasets
-from cs229.data.tables import ReadOptions
+from cs229.checker.cases import (
+    CASES,
+    CheckCase,
+    ExpectedPredictions,
+    compute_expected_predictions,
+)
+from cs229.checker.diagnosis import diagnose_mismatch, find_tables_by_row_count
+from cs229.checker.predictions import PredictionFile, read_predictions
 from cs229.gda import GDA
-from cs229.logreg import LogisticRegression
-from cs229.poisson import PoissonRegression
-from cs229.posonly import adjust_probabilities
-from polarity_io.errors import CommandParser, InputError, run_program, wrap_os_errors
-from polarity_io.names import sanitize_name
+from polarity_io.errors import CommandParser, InputError, run_program
 
-# The largest absolute error of a prediction. docs/cs229.md has the measurements.
-TOLERANCES = {
-    LogisticRegression: 2e-3,  # Newton steps times 0.01 stop up to 1e-3 away
-    GDA: 1e-5,  # a closed form; dividing sigma by n - 1 changes it by 3e-4
-    PoissonRegression: 0.1,  # a step size of 1e-6 stops up to 0.06 away
-}
 OK = "ok"
+OK_WITH_BALANCED_CLASSES = (
+    "ok; but phi is 0.5, so predictions cannot show a missing log prior or swapped "
+    "class counts; try the unbalanced example in docs/cs229-answers.md"
+)
 NOT_DONE = "not done yet"
+FIGURE_EXTENSIONS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
 
-class CheckCase(NamedTuple):
-    """The model and the tables that produce one prediction file."""
-
-    model_class: type[LogisticRegression | GDA | PoissonRegression]
-    train_name: str
-    evaluation_name: str
-    label: str = "y"
-    is_adjusted: bool = False
-
-
-DS1 = "ds1_train.csv", "ds1_valid.csv"
-DS2 = "ds2_train.csv", "ds2_valid.csv"
-POSONLY = "train.csv", "test.csv"
-CASES = {
-    "linearclass/logreg_pred_1.txt": CheckCase(LogisticRegression, *DS1),
-    "linearclass/logreg_pred_2.txt": CheckCase(LogisticRegression, *DS2),
-    "linearclass/gda_pred_1.txt": CheckCase(GDA, *DS1),
-    "linearclass/gda_pred_2.txt": CheckCase(GDA, *DS2),
-    "posonly/posonly_true_pred.txt": CheckCase(LogisticRegression, *POSONLY, label="t"),
-    "posonly/posonly_naive_pred.txt": CheckCase(LogisticRegression, *POSONLY),
-    "posonly/posonly_adjusted_pred.txt": CheckCase(
-        LogisticRegression, *POSONLY, is_adjusted=True
-    ),
-    "poisson/poisson_pred.txt": CheckCase(PoissonRegression, "train.csv", "valid.csv"),
-}
-
-
-def read_course_tables(paths: list[Path], case: CheckCase) -> list[Dataset]:
-    """Read the features and the label of `case` from `paths`, training table first."""
-    feature_count = 4 if case.model_class is PoissonRegression else 2
-    options = ReadOptions(case.label, [f"x_{j + 1}" for j in range(feature_count)])
-    return read_regression_datasets(list(map(str, paths)), options)
-
-
-def read_predictions(path: Path) -> np.ndarray | None:
-    """Read the numbers (n,) in `path`, separated by white space or commas.
-
-    Return None if the file does not exist.
-    """
-    with wrap_os_errors(str(path)):
-        try:
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-        except FileNotFoundError:
-            return None
-    values = []
-    for line_number, line in enumerate(text.split("\n"), 1):
-        for cell in line.replace(",", " ").split():
-            try:
-                values.append(float(cell))
-            except ValueError:
-                message = f"expected a number, found {cell[:30]!r}"
-                raise InputError(f"{path}:{line_number}: {message}") from None
-    return np.array(values)
-
-
-def compute_expected_predictions(directory: Path, case: CheckCase) -> list[np.ndarray]:
-    """Return each correct prediction vector of `case`, from the tables in `directory`.
-
-    The adjusted probabilities h / alpha are correct both with and without a cap at 1.
-    """
-    paths = [directory / case.train_name, directory / case.evaluation_name]
-    if case.is_adjusted:
-        paths.append(directory / "valid.csv")
-    train, evaluation, *alpha_datasets = read_course_tables(paths, case)
-    try:
-        model = case.model_class().fit(train.x, train.y)
-    except ValueError as error:
-        raise train.source.make_error(str(error)) from None
-    h = model.predict(evaluation.x)
-    if not case.is_adjusted:
-        return [h]
-    (valid,) = alpha_datasets
-    if not (valid.y == 1).any():
-        raise valid.source.make_error("there are no labelled positives")
-    alpha = model.predict(valid.x[valid.y == 1]).mean()
-    return [h / alpha, adjust_probabilities(h, alpha)]
-
-
-def compare_predictions(
-    actual: np.ndarray, candidates: list[np.ndarray], case: CheckCase
-) -> str:
-    """Return OK, or the difference of `actual` from the nearest of `candidates`."""
-    if (is_nan := np.isnan(actual)).any():
+def describe_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> str:
+    """Return the largest difference from the nearest candidate, and any known cause."""
+    values = actual.values
+    if (is_nan := np.isnan(values)).any():
         return f"has NaN in {is_nan.sum():,} rows, first in row {is_nan.argmax() + 1}"
-    expected = min(candidates, key=lambda values: np.abs(actual - values).max())
-    errors = np.abs(actual - expected)
+    nearest = min(expected.candidates, key=lambda other: np.abs(values - other).max())
+    errors = np.abs(values - nearest)
     index = errors.argmax()
-    if errors[index] <= TOLERANCES[case.model_class]:
-        return OK
     message = (
         f"differs by up to {errors[index]:.2g}, in row {index + 1}: "
-        f"found {actual[index]:.6g}, expected {expected[index]:.6g}"
+        f"found {values[index]:.6g}, expected {nearest[index]:.6g}"
     )
-    diagnosis = diagnose_mismatch(actual, candidates, case)
+    diagnosis = diagnose_mismatch(actual, expected)
     return f"{message}; {diagnosis}" if diagnosis else message
 
 
-@np.errstate(over="ignore")
-def diagnose_mismatch(
-    actual: np.ndarray, candidates: list[np.ndarray], case: CheckCase
-) -> str | None:
-    """Return why `actual` matches none of `candidates`, if its values show why."""
-    tolerance = TOLERANCES[case.model_class]
-
-    def is_correct(values: np.ndarray) -> bool:
-        return any(np.abs(values - other).max() <= tolerance for other in candidates)
-
-    if case.model_class is PoissonRegression:
-        if is_correct(np.exp(actual)):
-            return "it contains the log-rates theta . x; apply exp to them"
-    elif np.isin(actual, (0, 1)).all():
-        probabilities = np.minimum(candidates[0], 1)
-        # A probability within the tolerance of 0.5 may round to either label.
-        error_count = np.sum(np.abs(actual - probabilities) > 0.5 + tolerance)
-        return (
-            "it contains only 0 and 1, not probabilities; "
-            f"{error_count:,} of {len(actual):,} labels differ from the expected ones"
-        )
-    elif is_correct(1 - actual):
-        return "it contains 1 - p, the probability of class 0"
-    return None
-
-
-def find_tables_by_row_count(
-    directory: Path, case: CheckCase, row_count: int
-) -> list[str]:
-    """Return the tables for `case` in `directory` with `row_count` rows."""
-    names = []
-    for path in sorted(directory.glob("*.csv", case_sensitive=False)):
-        with suppress(InputError):  # an unrelated or unreadable file
-            _, dataset = read_course_tables([directory / case.train_name, path], case)
-            if len(dataset.x) == row_count:
-                names.append(sanitize_name(path.name))
-    return names
-
-
 def check_prediction_file(path: Path, case: CheckCase) -> str:
-    """Return the result for the predictions of `case` at `path`."""
+    """Return the result to print after the file's name."""
     actual = read_predictions(path)
     if actual is None:
         return NOT_DONE
-    candidates = compute_expected_predictions(path.parent, case)
-    row_count = len(candidates[0])
-    if len(actual) == row_count:
-        return compare_predictions(actual, candidates, case)
+    expected = compute_expected_predictions(path.parent, case)
+    if expected.matches(actual.values):
+        if case.model_class is GDA and expected.train.y.mean() == 0.5:
+            return OK_WITH_BALANCED_CLASSES
+        return OK
+    value_count = len(actual.values)
+    row_count = len(expected.evaluation.x)
+    if value_count == row_count:
+        return describe_mismatch(actual, expected)
     message = (
-        f"has {len(actual):,} values for the {row_count:,} rows of "
+        f"has {value_count:,} values for the {row_count:,} rows of "
         f"{case.evaluation_name}"
     )
-    if table_names := find_tables_by_row_count(path.parent, case, len(actual)):
+    if table_names := find_tables_by_row_count(path.parent, case, value_count):
         message += f"; that is one for each row of {' or '.join(table_names)}"
     return message
 
 
 def find_unchecked_predictions(directory: Path) -> list[str]:
-    """Return the names of the *pred* files in `directory` that are not in CASES."""
+    """Return the *pred* files that may be predictions saved under another name."""
     return sorted(
         path.name
         for path in directory.glob("*pred*", case_sensitive=False)
-        if path.is_file() and f"{directory.name}/{path.name}" not in CASES
+        if path.is_file()
+        and path.suffix.lower() not in FIGURE_EXTENSIONS
+        and f"{directory.name}/{path.name}" not in CASES
     )
 
 
@@ -232,7 +117,8 @@ def main() -> None:
                 f"{subdirectory}: also contains {', '.join(map(repr, other_names))}; "
                 "only the file names above are checked"
             )
-    if set(results.values()) - {NOT_DONE} != {OK}:
+    completed_results = set(results.values()) - {NOT_DONE}
+    if not completed_results or completed_results - {OK, OK_WITH_BALANCED_CLASSES}:
         sys.exit(1)
 
 

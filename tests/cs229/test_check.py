@@ -1,5 +1,6 @@
 """cs229.check, on the predictions of a solution that follows the problem set."""
 
+import re
 import shutil
 from functools import partial
 from pathlib import Path
@@ -53,13 +54,14 @@ def fit_gda(x, y, ddof=0):
     return np.append(theta_0, precision @ (mu_1 - mu_0))
 
 
-def predict_poisson_rates(step_size=1e-5, tolerance=1e-5):
+def predict_poisson_rates(step_size=1e-5, tolerance=1e-5, norm_order=2, intercept=1):
     x, y = load_dataset("poisson/train")
+    x[:, 0] = intercept
     theta = np.zeros(x.shape[1])
     while True:
         step = step_size * x.T @ (y - np.exp(x @ theta))
         theta += step
-        if np.linalg.norm(step) < tolerance:
+        if np.linalg.norm(step, norm_order) < tolerance:
             return np.exp(load_dataset("poisson/valid")[0] @ theta)
 
 
@@ -94,10 +96,11 @@ def solution(cs229_synthetic_directory):
 
 
 def run_checker(expected_status):
-    """Return the checker's result for each file."""
+    """Return the checker's result for each file, without the note on balanced data."""
     result = run_command("cs229.check", ".")
     assert (result.returncode, result.stderr) == (expected_status, "")
-    return dict(line.split(": ", 1) for line in result.stdout.splitlines())
+    report = re.sub("ok; but phi is 0.5.*", "ok", result.stdout)
+    return dict(line.split(": ", 1) for line in report.splitlines())
 
 
 def check_incorrect_file(name, content):
@@ -127,6 +130,7 @@ def test_tolerances_on_course_data(cs229_course_directory):
     assert run_checker(expected_status=0)[POISSON] == "ok"
     result = check_incorrect_file(POISSON, predict_poisson_rates(tolerance=1e-3))
     assert result.startswith("differs by up to 0.")
+    assert ";" not in result
 
 
 @pytest.mark.parametrize("norm_order", [1, 2, np.inf])
@@ -144,6 +148,52 @@ def test_gda_predictions_do_not_pass_as_logreg(cs229_course_directory):
     gda_values = solution["linearclass/gda_pred_2.txt"]  # the two fits are similar
     result = check_incorrect_file("linearclass/logreg_pred_2.txt", gda_values)
     assert result.startswith("differs by up to 0.0058")
+    assert result.endswith("; it contains the expected values of gda_pred_2.txt")
+
+
+@pytest.mark.parametrize(("norm_order", "intercept"), [(1, 1), (2, 0), (np.inf, 1)])
+def test_averaged_poisson_gradient_is_diagnosed(
+    cs229_course_directory, norm_order, intercept
+):
+    shutil.copytree(cs229_course_directory / "poisson", "src/poisson")
+    # Five times the step size and the tolerance stop at the same rates, sooner.
+    rates = predict_poisson_rates(5e-5 / 2500, 5e-5, norm_order, intercept)
+    np.savetxt(f"src/{POISSON}", rates)
+    assert run_checker(expected_status=1)[POISSON].endswith(
+        "stops before converging; sum the gradient over the rows instead"
+    )
+
+
+def test_gda_passes_with_a_note_only_if_classes_are_balanced(cs229_course_directory):
+    write_solution(cs229_course_directory)
+    report = run_expecting_success("cs229.check", ".")
+    assert re.findall(r"(\w+).txt: ok; .* missing log prior", report) == [
+        "gda_pred_1",
+        "gda_pred_2",
+    ]
+    table_path = "src/linearclass/ds1_train.csv"
+    write_file(table_path, "\n".join(read_file(table_path).splitlines()[:501]))
+    theta = fit_gda(*load_dataset("linearclass/ds1_train"))
+    x_valid, _ = load_dataset("linearclass/ds1_valid")
+    np.savetxt(f"src/{GDA}", predict_probabilities(x_valid, theta))
+    assert f"{GDA}: ok\n" in run_command("cs229.check", ".").stdout
+
+
+def test_integer_format_is_diagnosed_as_truncation(cs229_course_directory):
+    solution = write_solution(cs229_course_directory)
+    for name, values in solution.items():
+        np.savetxt(f"src/{name}", values, fmt="%d")
+    for name, result in run_checker(expected_status=1).items():
+        # The naive model's labels are all 0, like its truncated probabilities.
+        prefix = "either it contains labels, or " if "naive" in name else ""
+        assert f"; {prefix}the values are truncated to integers" in result
+
+
+def test_other_case_is_named_although_some_tables_are_missing(solution):
+    Path("src/linearclass/ds2_train.csv").unlink()
+    np.savetxt(f"src/{LOGREG}", solution[GDA])
+    result = run_checker(expected_status=1)[LOGREG]
+    assert result.endswith("; it contains the expected values of gda_pred_1.txt")
 
 
 def test_capped_probabilities_and_other_file_formats_pass(solution):
@@ -195,6 +245,18 @@ DIAGNOSED_ERRORS = {
         lambda p: p > 0.5,
         "; 0 of 150 labels differ from the expected ones",
     ),
+    "zeros as floats": (GDA, np.zeros_like, " labels differ from the expected ones"),
+    "labels as integers": (
+        GDA,
+        lambda p: " ".join(map(str, 1 * (p > 0.5))),
+        "; 0 of 100 labels differ from the expected ones",
+    ),
+    "truncated rates": (POISSON, np.trunc, '"%d"; save them as floats'),
+    "truncated within the tolerance": (
+        POISSON,
+        lambda p: np.trunc(p + np.resize([0.05, -0.05], len(p))),
+        '"%d"; save them as floats',
+    ),
     "log-rates": (POISSON, np.log, "the log-rates theta . x; apply exp to them"),
     "1 - p": (GDA, lambda p: 1 - p, "1 - p, the probability of class 0"),
     "1 - p, adjusted": (ADJUSTED, lambda p: 1 - p, "the probability of class 0"),
@@ -232,6 +294,9 @@ def test_known_error_is_diagnosed(solution, error_name):
         (POISSON, lambda p: p * np.inf),
         (POISSON, lambda p: p * 1000),
         (POISSON, lambda p: np.log(p + 1)),
+        (POISSON, np.round),
+        (POISSON, lambda p: np.trunc(p) - 1),
+        (POISSON, lambda p: (p + np.trunc(p)) / 2),
         (GDA, lambda p: 1 - p**2),
     ],
     ids=[
@@ -239,6 +304,9 @@ def test_known_error_is_diagnosed(solution, error_name):
         "infinite rates",
         "huge rates",
         "nearly log-rates",
+        "rounded rates",
+        "below the truncated rates",
+        "nearly truncated rates",
         "nearly 1 - p",
     ],
 )
@@ -262,7 +330,7 @@ def test_label_at_probability_of_one_half_is_not_counted_as_incorrect(solution):
     theta = fit_logreg(*load_dataset("linearclass/ds1_train"))
     x_1 = (0.004 - theta[0]) / theta[1]  # p = 0.501
     write_file("src/linearclass/ds1_valid.csv", f"x_1,x_2,y\n{x_1},0,1\n")
-    write_file(f"src/{LOGREG}", "0\n")
+    write_file(f"src/{LOGREG}", "0.0\n")
     assert "; 0 of 1 labels differ" in run_checker(expected_status=1)[LOGREG]
 
 
@@ -280,6 +348,8 @@ def test_value_count_is_matched_with_any_table_in_the_directory(solution):
 def test_other_prediction_files_are_listed_where_one_is_missing(solution):
     Path("src", GDA).rename("src/linearclass/gda_ds1_Predictions.txt")
     Path("src/linearclass/old_predictions").mkdir()
+    write_file("src/linearclass/logreg_pred_1.txt.png", "a figure")
+    write_file("src/linearclass/gda_pred_1.JPG", "a figure")
     write_file("src/poisson/old_pred.txt", "1\n")
     assert run_checker(expected_status=0) == dict.fromkeys(solution, "ok") | {
         GDA: "not done yet",
@@ -305,6 +375,11 @@ def test_missing_or_invalid_table_is_reported(solution):
     assert "valid.csv: there are no labelled positives" in results[ADJUSTED]
     assert "ds2_train.csv: every label is 1" in results["linearclass/gda_pred_2.txt"]
     assert results[LOGREG] == "ok"
+
+
+def test_alpha_of_zero_is_reported(solution):
+    write_file("src/posonly/valid.csv", "x_1,x_2,y\n-1e9,-1e9,1\n")
+    assert "valid.csv: alpha is 0" in run_checker(expected_status=1)[ADJUSTED]
 
 
 @pytest.mark.parametrize("directory", ["missing", "src/linearclass", f"src/{LOGREG}"])

@@ -8,6 +8,7 @@ import pytest
 from cs229 import poisson
 from cs229.experiments.__main__ import EXPERIMENTS, run_experiment
 from cs229.featuremap import LinearModel
+from cs229.gda import GDA
 from cs229.logreg import compute_gradient, compute_hessian
 from tests.helpers.commands import ROOT, read_file, run_expecting_success
 from tests.helpers.cs229 import (
@@ -62,7 +63,10 @@ def test_classifiers_match_reference_predictions(
 
 
 def test_classifiers_report_reference_theta_and_log_loss(course):
-    assert "= (-2.408600, 1.034373, 0.244807" in run_classifier(course, "logreg", 1)
+    report = run_classifier(course, "logreg", 1)
+    assert "= (-2.408600, 1.034373, 0.244807" in report
+    assert "iterations = 8\n" in report
+    assert "stops after 8 iterations" in RESULTS_TEXT
     for options, expected_loss in [([], 0.465), (["--log", "x_2"], 0.445)]:
         report = run_classifier(course, "gda", 1, *options)
         (loss,) = parse_report_values(report, "validation log-loss").tolist()
@@ -156,6 +160,10 @@ def test_documented_debug_values_match_first_iterations(course, monkeypatch):
         theta, iteration_count = poisson.run_gradient_ascent(x, y, step_size=1e-5)
         assert iteration_count == expected_iteration_count
         vectors.append(theta)
+
+    x, y = load_design_matrix(course / "linearclass/ds1_train.csv")
+    model = GDA().fit(x[:500, 1:], y[:500])
+    vectors += [[model.phi], model.mu_0, model.mu_1, *model.sigma, model.theta]
 
     documented_values = list(map(float, re.findall(r"-?\d+\.\d+", DEBUG_TEXT)))
     assert documented_values == pytest.approx(np.concatenate(vectors), rel=5e-7)

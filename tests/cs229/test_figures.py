@@ -200,8 +200,24 @@ def read_figures(directory):
     return {path.name: path.read_bytes() for path in directory.glob("*.png")}
 
 
+def test_experiments_use_synthetic_data_only_for_missing_files(
+    checkout, cs229_synthetic_directory
+):
+    course_directory = checkout / "handout/cs229"
+    shutil.copytree(cs229_synthetic_directory / "poisson", course_directory / "poisson")
+    shutil.copy(cs229_synthetic_directory / "posonly/train.csv", course_directory)
+    output = run_experiments(checkout)
+    assert "synthetic data" in output
+    assert "subdirectories linearclass/, posonly/, poisson/ and featuremaps/" in output
+    report = read_file(checkout / "build/cs229/report.txt")
+    assert "# poisson\n" in report
+    assert "# posonly (synthetic data)\n" in report
+
+
 def test_experiments_without_course_data_draw_only_into_build(checkout):
-    assert "synthetic data" in run_experiments(checkout)
+    output = run_experiments(checkout)
+    assert "synthetic data" in output
+    assert "subdirectories" not in output
     first_figures = read_figures(checkout / "build/cs229")
     committed_figures = read_figures(ROOT / "cs229/figures")
     run_experiments(checkout)
@@ -222,15 +238,3 @@ def test_experiments_publish_only_their_own_figures(
     run_experiments(checkout)
     published_names = os.listdir(checkout / "cs229/figures")
     assert sorted(published_names) == sorted(os.listdir(ROOT / "cs229/figures"))
-
-
-def test_experiments_use_synthetic_data_only_for_missing_files(
-    checkout, cs229_synthetic_directory
-):
-    shutil.copytree(
-        cs229_synthetic_directory / "poisson", checkout / "handout/cs229/poisson"
-    )
-    assert "synthetic data" in run_experiments(checkout)
-    report = read_file(checkout / "build/cs229/report.txt")
-    assert "# poisson\n" in report
-    assert "# posonly (synthetic data)\n" in report

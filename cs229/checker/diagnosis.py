@@ -1,0 +1,132 @@
+"""Find why predictions are incorrect. A cause is given only if the values show it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from cs229.checker.cases import (
+    CASES,
+    CheckCase,
+    ExpectedPredictions,
+    compute_expected_predictions,
+    read_course_tables,
+)
+from cs229.checker.predictions import PredictionFile
+from cs229.data.dataset import Dataset
+from cs229.poisson import PoissonRegression
+from polarity_io.errors import InputError
+from polarity_io.names import sanitize_name
+
+# On the course's data, this follows the iterates of the step size 1e-5 to within 0.03
+# in every rate, in a twentieth of the iterations.
+SIMULATED_STEP_SIZE = 2e-4
+MAX_SIMULATED_ITERATIONS = 5_000
+TRUNCATION_MESSAGE = (
+    'the values are truncated to integers, as by fmt="%d"; save them as floats'
+)
+
+
+@np.errstate(over="ignore")
+def diagnose_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> str:
+    """Return the cause, or "". There must be one value for each row, and no NaN."""
+    if expected.case.model_class is PoissonRegression:
+        return diagnose_rates(actual, expected)
+    return diagnose_probabilities(actual, expected)
+
+
+def diagnose_rates(actual: PredictionFile, expected: ExpectedPredictions) -> str:
+    if expected.matches(np.exp(actual.values)):
+        return "it contains the log-rates theta . x; apply exp to them"
+    if is_truncated(actual, expected):
+        return TRUNCATION_MESSAGE
+    early_rates = list(simulate_averaged_ascent(expected.train, expected.evaluation))
+    if expected._replace(candidates=early_rates).matches(actual.values):
+        return (
+            "it matches gradient ascent with step size 1e-5 on the mean gradient, "
+            "which stops before converging; sum the gradient over the rows instead"
+        )
+    return ""
+
+
+def diagnose_probabilities(
+    actual: PredictionFile, expected: ExpectedPredictions
+) -> str:
+    has_only_labels = np.isin(actual.values, (0, 1)).all()
+    # A probability within the tolerance of 0.5 may round to either label.
+    errors = np.abs(actual.values - np.minimum(expected.candidates[0], 1))
+    label_error_count = np.sum(errors > 0.5 + expected.tolerance)
+    if is_truncated(actual, expected):
+        if has_only_labels and not label_error_count:  # as in posonly's naive model
+            return f"either it contains labels, or {TRUNCATION_MESSAGE}"
+        return TRUNCATION_MESSAGE
+    if has_only_labels:
+        return (
+            "it contains only 0 and 1, not probabilities; "
+            f"{label_error_count:,} of {len(errors):,} labels differ from the "
+            "expected ones"
+        )
+    if expected.matches(1 - actual.values):
+        return "it contains 1 - p, the probability of class 0"
+    if names := find_matching_cases(actual):
+        return f"it contains the expected values of {' or '.join(names)}"
+    return ""
+
+
+def is_truncated(actual: PredictionFile, expected: ExpectedPredictions) -> bool:
+    """Return whether every value is the integer part of a correct one."""
+    values = actual.values
+    if not values.any() and not actual.has_integer_format:
+        return False  # many other bugs also give only zeros
+    return (values == np.trunc(values)).all() and any(
+        np.all(np.trunc(candidate - expected.tolerance) <= values)
+        and np.all(values <= candidate + expected.tolerance)
+        for candidate in expected.candidates
+    )
+
+
+@np.errstate(all="ignore")  # the ascent may diverge on other data than the course's
+def simulate_averaged_ascent(
+    train: Dataset, evaluation: Dataset
+) -> Iterator[np.ndarray]:
+    """Yield the rates at which Poisson's ascent stops if it averages the gradient.
+
+    With a step size and a tolerance of 1e-5, it stops once the mean gradient has a norm
+    below 1. The problem set leaves the norm and the intercept open, so there are six.
+    """
+    for intercept_value in (1, 0):
+        x = np.insert(train.x, 0, intercept_value, axis=1)
+        theta = np.zeros(x.shape[1])
+        for norm_order in (np.inf, 2, 1):  # in the order in which they fall below 1
+            for _ in range(MAX_SIMULATED_ITERATIONS):
+                mean_gradient = x.T @ (train.y - np.exp(x @ theta)) / len(x)
+                if np.linalg.norm(mean_gradient, norm_order) < 1:
+                    yield np.exp(theta[0] + evaluation.x @ theta[1:])
+                    break
+                theta += SIMULATED_STEP_SIZE * mean_gradient
+
+
+def find_matching_cases(actual: PredictionFile) -> list[str]:
+    """Return the file names in the same directory for which `actual` would pass."""
+    directory = actual.path.parent
+    names = []
+    for name, case in CASES.items():
+        if Path(name).parent.name == directory.name:
+            with suppress(InputError):  # that case's tables are missing or invalid
+                if compute_expected_predictions(directory, case).matches(actual.values):
+                    names.append(Path(name).name)
+    return names
+
+
+def find_tables_by_row_count(
+    directory: Path, case: CheckCase, row_count: int
+) -> list[str]:
+    """Return the tables that the student may have predicted by mistake."""
+    names = []
+    for path in sorted(directory.glob("*.csv", case_sensitive=False)):
+        with suppress(InputError):  # an unrelated or unreadable file
+            _, dataset = read_course_tables([directory / case.train_name, path], case)
+            if len(dataset.x) == row_count:
+                names.append(sanitize_name(path.name))
+    return names
