@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from cs229.safeguards.basis import Polynomials, PolynomialsAndSine, StableCurve
 from cs229.safeguards.minimum_norm import ShortestCurve
 from cs229.safeguards.validation import Estimator, check_single_feature
-lazy from cs229.cli.featuremap import main
 
 MAX_DEGREE = 30
 
@@ -65,4 +64,6 @@ class LinearModel(Estimator):
 
 
 if __name__ == "__main__":
+    from cs229.cli.featuremap import main
+
     main()

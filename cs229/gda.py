@@ -14,7 +14,6 @@ from cs229.safeguards.errors import SeparationError
 from cs229.safeguards.outliers import fit_with_outlier_check
 from cs229.safeguards.validation import Estimator, check_binary_labels
 from cs229.safeguards.whitening import WhiteningTransform
-lazy from cs229.cli.gda import main
 
 
 def estimate_parameters(
@@ -76,4 +75,6 @@ class GDA(Estimator):
 
 
 if __name__ == "__main__":
+    from cs229.cli.gda import main
+
     main()

@@ -23,7 +23,6 @@ from cs229.safeguards.newton import backtrack_newton_step
 from cs229.safeguards.outliers import fit_with_outlier_check
 from cs229.safeguards.validation import Estimator, check_binary_labels
 from cs229.safeguards.whitening import WhiteningTransform
-lazy from cs229.cli.logreg import main
 
 TOLERANCE = 1e-5
 MAX_ITERATIONS = 100
@@ -99,4 +98,6 @@ class LogisticRegression(Estimator):
 
 
 if __name__ == "__main__":
+    from cs229.cli.logreg import main
+
     main()

@@ -20,7 +20,6 @@ from cs229.safeguards.ascent import (
 from cs229.safeguards.errors import FitError
 from cs229.safeguards.outliers import fit_with_outlier_check
 from cs229.safeguards.validation import Estimator
-lazy from cs229.cli.poisson import main
 
 TOLERANCE = 1e-5
 MAX_ITERATIONS = 100_000
@@ -111,4 +110,6 @@ class PoissonRegression(Estimator):
 
 
 if __name__ == "__main__":
+    from cs229.cli.poisson import main
+
     main()

@@ -11,7 +11,6 @@ import numpy as np
 
 from cs229.logreg import LogisticRegression
 from cs229.safeguards.errors import FitError
-lazy from cs229.cli.posonly import main
 
 
 def estimate_alpha(
@@ -38,4 +37,6 @@ def adjust_boundary(theta: np.ndarray, alpha: float) -> np.ndarray:
 
 
 if __name__ == "__main__":
+    from cs229.cli.posonly import main
+
     main()
