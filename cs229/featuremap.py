@@ -8,7 +8,7 @@ X^T X theta = X^T y,   where row i of X is phi(x_i)
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.basis import Polynomials, PolynomialsAndSine, StableCurve
 from cs229.safeguards.minimum_norm import ShortestCurve

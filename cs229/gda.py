@@ -7,7 +7,7 @@ theta_0      = log(phi / (1 - phi)) - theta . (mu_0 + mu_1) / 2
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.arrays import compute_scores, sigmoid
 from cs229.safeguards.errors import SeparationError

@@ -10,7 +10,7 @@
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.arrays import (
     compute_residuals,

@@ -9,7 +9,7 @@ the features and finds alpha by a line search, which works for data of any scale
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.arrays import compute_scores
 from cs229.safeguards.ascent import (

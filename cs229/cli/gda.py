@@ -1,7 +1,6 @@
 """The command line of `python -m cs229.gda`."""
 
 from argparse import Namespace
-from copy import replace
 
 import numpy as np
 
@@ -52,7 +51,7 @@ def apply_log_transform(dataset: Dataset, feature_indices: list[int]) -> Dataset
         dataset.source.raise_if_any(x[:, index] <= 0, message)
         x[:, index] = np.log(x[:, index])
         feature_names[index] = f"log {feature_names[index]}"
-    return replace(dataset, x=x, feature_names=feature_names)
+    return dataset._replace(x=x, feature_names=feature_names)
 
 
 def compute_outputs(args: Namespace) -> Outputs:

@@ -1,6 +1,6 @@
 """The Dataset that the programs fit and predict, and the file that it came from."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from polarity_io.tables.table import Table
 BINARY_CLASS_NAMES = ("0", "1")
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Maps a dataset's rows and features to the lines and columns of its file.
 
     Code outside cs229.data uses the methods, and never `table`.
@@ -55,8 +54,7 @@ class Source:
         return [self.table.format_columns([column]) for column in self.feature_columns]
 
 
-@dataclass(frozen=True)
-class Dataset:
+class Dataset(NamedTuple):
     """The n rows of one file, with d features."""
 
     source: Source

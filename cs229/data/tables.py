@@ -1,7 +1,7 @@
 """Parse the feature and label columns of the training table and the other tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ DEFAULT_LABEL = "y"
 MAX_BLOCK_LINES = 25_000
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(NamedTuple):
     """The values of --label, --features, --encoding and --no-header."""
 
     label: str | None = None
@@ -36,8 +35,7 @@ class ReadOptions:
     no_header: bool = False
 
 
-@dataclass(frozen=True)
-class ParsedTable:
+class ParsedTable(NamedTuple):
     """A table whose features are parsed, and whose class labels are still text."""
 
     source: Source
@@ -68,8 +66,7 @@ class ParsedTable:
         )
 
 
-@dataclass(frozen=True)
-class TableParser:
+class TableParser(NamedTuple):
     """Parses the input files of one program."""
 
     options: ReadOptions

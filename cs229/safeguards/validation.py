@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from datetime import date, timedelta
 
 import numpy as np
-from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.errors import FitError, NotFittedError
 
