@@ -394,8 +394,8 @@ def test_unlabelled_rows_are_predicted_without_metrics(header_suffix):
     rows = [row[:-2] + header_suffix[:1] + "\n" for row in ROWS]
     valid = f"x_1,x_2{header_suffix}\n" + "".join(rows)
     report, predictions = run_logreg(CLEAN)
-    theta_line = report.splitlines(keepends=True)[0]
-    assert run_logreg(CLEAN, valid=valid) == (theta_line, predictions)
+    parameter_lines, _ = report.split("validation accuracy")
+    assert run_logreg(CLEAN, valid=valid) == (parameter_lines, predictions)
 
 
 def test_partly_labelled_table_is_evaluated_on_labelled_rows():
