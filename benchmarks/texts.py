@@ -8,6 +8,7 @@ from pathlib import Path
 import feature
 from handout import corpus
 from handout.rebuild import HANDOUT
+from sentiment.model.serialization import FORMAT_VERSION
 from sentiment.terms.words import split_words
 
 Rows = list[tuple[str, str]]  # (label, text) pairs
@@ -29,29 +30,33 @@ def load_polarity_folds() -> list[Rows]:
     return folds
 
 
+def read_rows(path: Path) -> Rows:
+    """Read a `label,text` CSV file, and normalize the white space of its texts."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [
+            (row["label"], " ".join(row["text"].split()))
+            for row in csv.DictReader(file)
+        ]
+
+
+def load_datasets(directory: Path) -> dict[str, tuple[Rows, Rows]]:
+    """Return the rows of each NAME_train.csv and NAME_test.csv, by NAME."""
+    datasets = {}
+    for train_path in sorted(directory.glob("*_train.csv")):
+        name = train_path.name.removesuffix("_train.csv")
+        test_path = directory / f"{name}_test.csv"
+        datasets[name] = read_rows(train_path), read_rows(test_path)
+    return datasets
+
+
 def load_public_datasets() -> dict[str, tuple[Rows, Rows]]:
-    """Return the training and test rows of each public dataset, by name.
+    """Load the English and Chinese datasets, which the mean accuracy is taken over."""
+    return load_datasets(HANDOUT / "texts")
 
-    A dataset is the files NAME_train.csv and NAME_test.csv in handout/texts/.
-    """
 
-    def read_rows(path: Path) -> Rows:
-        """Return the rows of the CSV file `path`, with whitespace normalized."""
-        with path.open(encoding="utf-8", newline="") as file:
-            return [
-                (row["label"], " ".join(row["text"].split()))
-                for row in csv.DictReader(file)
-            ]
-
-    names = [
-        path.name.removesuffix("_train.csv")
-        for path in HANDOUT.glob("texts/*_train.csv")
-    ]
-    train_paths = {name: HANDOUT / f"texts/{name}_train.csv" for name in sorted(names)}
-    return {
-        name: (read_rows(path), read_rows(path.with_name(f"{name}_test.csv")))
-        for name, path in train_paths.items()
-    }
+def load_language_datasets() -> dict[str, tuple[Rows, Rows]]:
+    """Load the Korean and Thai datasets."""
+    return load_datasets(HANDOUT / "texts/languages")
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
@@ -72,7 +77,7 @@ def write_classifier_inputs(
 
     def tokenize_text(text: str) -> str:
         """Return `text` with spaces between its tokens."""
-        return text if is_tokenized else " ".join(split_words(text, 2))
+        return text if is_tokenized else " ".join(split_words(text, FORMAT_VERSION))
 
     shuffled_rows = random.Random(0).sample(train_rows, len(train_rows))
     write_lines(

@@ -11,11 +11,12 @@ from polarity_io.writing import check_overwrite_allowed, write_files
 from sentiment.model.validation import LABEL_PARSERS
 from sentiment.terms.keys import argsort_terms, decode_terms, encode_terms
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FIRST_LINE = re.compile(r"\s*sentiment model ([1-9][0-9]{0,8})\s*")
 HEADER_KEYS = {
     1: ("labels", "columns", "bias"),
     2: ("labels", "kind", "columns", "lateness", "bias"),
+    3: ("labels", "kind", "columns", "lateness", "bias"),
 }
 MAX_WEIGHT = 1e100
 WEIGHTS_PER_BLOCK = 100_000

@@ -61,7 +61,8 @@ class DirectMappedCache:
         is_miss = (cached_low != low) | (cached_high != high) | (sizes > MAX_KEY_BYTES)
         misses = np.flatnonzero(is_miss)
         bounds = zip(starts[misses].tolist(), ends[misses].tolist(), strict=True)
-        results[misses] = [values[data[start:end]] for start, end in bounds]
+        missed_values = [values[data[start:end]] for start, end in bounds]
+        results[misses] = np.fromiter(missed_values, np.int64)  # faster than a list
         entries = np.column_stack([low[misses], high[misses], results[misses]])
         self.slots[slot_indices[misses], :3] = entries
         return results.astype(np.int64)

@@ -10,6 +10,8 @@ from itertools import count
 
 import numpy as np
 
+lazy from sentiment.terms.clusters import merge_overlapping_pairs
+
 TOKEN_ID_BITS = 24
 
 
@@ -48,6 +50,12 @@ def decode_terms(term_ids: np.ndarray, tokens: list[str]) -> list[str]:
         f"{tokens[first]} {tokens[second]}" if first else tokens[second]
         for first, second in zip(first_ids.tolist(), second_ids.tolist(), strict=True)
     ]
+
+
+def format_terms(term_ids: np.ndarray, tokens: list[str], version: int) -> list[str]:
+    """Decode the terms of a model of this `version` for display, not for its file."""
+    terms = decode_terms(term_ids, tokens)
+    return list(map(merge_overlapping_pairs, terms)) if version >= 3 else terms
 
 
 def argsort_terms(term_ids: np.ndarray, tokens: list[str]) -> np.ndarray:

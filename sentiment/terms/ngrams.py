@@ -9,7 +9,8 @@ import numpy as np
 
 from sentiment.terms.keys import encode_bigrams
 from sentiment.terms.matrix import DocumentTermMatrix
-from sentiment.terms.tokenizer import TOKENS_PER_WORD, TokenizedTexts
+from sentiment.terms.tokenizer import TokenizedTexts
+from sentiment.terms.words import TOKENS_PER_WORD
 
 TEXT_BITS = 11  # the bits of an int64 that the other two fields leave
 BUCKET_BITS = 4

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiment.terms.cache import PADDING, DirectMappedCache
-from sentiment.terms.words import get_prefixes, split_words
+from sentiment.terms.words import TOKENS_PER_WORD, tokenize_text
 
 MAX_CACHED_IDS = 1_000_000  # above this the caches are cleared, to bound the memory
-TOKENS_PER_WORD = 3  # the word and its two prefixes
 WORD_COUNT_BITS = 32
 
 
@@ -49,13 +48,11 @@ class ChunkTable(dict[bytes, int]):
         self.rows = array("I")  # TOKENS_PER_WORD ids for each word of each chunk
 
     def __missing__(self, chunk: bytes) -> int:
-        words = split_words(chunk.decode(), self.version)
+        tokens = tokenize_text(chunk.decode(), self.version)
         first_row = len(self.rows) // TOKENS_PER_WORD
-        ids = self.token_ids
-        for word in words:
-            short_prefix, long_prefix = get_prefixes(word)
-            self.rows.extend((ids[word], ids[short_prefix], ids[long_prefix]))
-        self[chunk] = span = first_row << WORD_COUNT_BITS | len(words)
+        self.rows.fromlist([self.token_ids[token] for token in tokens])
+        word_count = len(tokens) // TOKENS_PER_WORD
+        self[chunk] = span = first_row << WORD_COUNT_BITS | word_count
         return span
 
 
@@ -72,7 +69,7 @@ class Tokenizer:
             self.chunks = ChunkTable(self.chunks.version, self.chunks.token_ids)
             self.cache = DirectMappedCache()
         # "ignore" drops unpaired surrogates.
-        encoded_texts = [text.encode(errors="ignore") for text in texts]
+        encoded_texts = [text.encode("utf-8", "ignore") for text in texts]
         data = b" ".join([b"", *encoded_texts, PADDING])
         is_space = np.frombuffer(data, np.uint8) <= ord(" ")
         boundaries = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
@@ -85,7 +82,8 @@ class Tokenizer:
         rows = np.frombuffer(self.chunks.rows, np.uint32).reshape(-1, TOKENS_PER_WORD)
         token_ids = rows.take(concatenate_ranges(first_rows, words_per_chunk), axis=0)
 
-        byte_offsets = np.cumsum([0, *(len(text) + 1 for text in encoded_texts)])
+        byte_counts = np.fromiter(map(len, encoded_texts), np.int64)
+        byte_offsets = np.append(0, np.cumsum(byte_counts + 1))
         chunk_offsets = np.searchsorted(starts, byte_offsets)
         word_offsets = np.append(0, np.cumsum(words_per_chunk))[chunk_offsets]
         return TokenizedTexts(token_ids, np.diff(word_offsets))

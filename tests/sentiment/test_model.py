@@ -334,7 +334,7 @@ def test_internal_error_is_not_reported_as_input_error(monkeypatch):
         ),
         (VERSION_1_CONTENT.replace("good\t1.5\n", ""), "truncated or damaged"),
         (VERSION_1_CONTENT.replace("1.5", "nan"), "truncated or damaged"),
-        (VERSION_1_CONTENT.replace("model 1", "model 3"), "format 3 is newer"),
+        (VERSION_1_CONTENT.replace("model 1", "model 4"), "format 4 is newer"),
         (
             read_file(VERSION_2_MODEL).replace("\t0\t-1\n", "\t0\n"),
             "truncated or damaged",

@@ -187,14 +187,15 @@ def test_parallel_map_preserves_order(item_count):
 
 @pytest.mark.parametrize("word", ["İyi", "جَمِيل", "טוֹב", "अच्छा", "naïve", "don't"])
 def test_word_with_diacritics_or_apostrophe_is_one_token(word):
-    assert len(split_words(word, 1)) == len(split_words(word, 2)) == 1
+    assert len(split_words(word, 1)) == len(split_words(word, 3)) == 1
 
 
 @pytest.mark.parametrize(
     "variant", ["KİRLİ", "kir\xadli", "kir\u200bli", "kir\u200dli\ufe0f"]
 )
-def test_only_version_2_normalizes_word_variants(variant):
-    assert split_words(variant, 2) == ["kirli"] != split_words(variant, 1)
+def test_word_variants_are_normalized_since_version_2(variant):
+    assert split_words(variant, 3) == split_words(variant, 2) == ["kirli"]
+    assert split_words(variant, 1) != ["kirli"]
 
 
 def test_long_combining_sequence_is_normalized_in_bounded_chunks(monkeypatch):
@@ -204,5 +205,5 @@ def test_long_combining_sequence_is_normalized_in_bounded_chunks(monkeypatch):
 
     lengths = []
     monkeypatch.setattr(unicodedata, "normalize", record_and_normalize)
-    (word,) = split_words("z" + "\u0316\u0300" * 50_000, 2)
+    (word,) = split_words("z" + "\u0316\u0300" * 50_000, 3)
     assert (len(word), max(lengths)) == (100_001, 256)
