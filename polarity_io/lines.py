@@ -7,15 +7,15 @@ import select
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import TextIO
+from io import FileIO, IncrementalNewlineDecoder
+from itertools import chain
 
 from polarity_io.errors import InputError, wrap_os_errors
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_LINE_LENGTH = 10_000_000
 BLOCK_CHARACTERS = 500_000
-LINES_PER_READ = 50  # a Python loop over single lines is twice as slow
+CHUNK_BYTES = 8_192
 SIZE_LIMIT_MESSAGE = (
     f"the limit is {MAX_FILE_BYTES:,} bytes, and {MAX_LINE_LENGTH:,} a line"
 )
@@ -61,7 +61,7 @@ class LineReader:
 
     def peek_lines(self) -> Iterator[str]:
         """Yield the remaining lines without consuming them."""
-        yield from chain(*self._buffered_blocks)
+        yield from chain.from_iterable(self._buffered_blocks)
         for block in self._file_blocks:
             self._buffered_blocks.append(block)
             yield from block
@@ -91,19 +91,71 @@ class LineReader:
 
     def _read_file(self) -> Iterator[list[str]]:
         """Open the file, and yield its blocks."""
-        source = 0 if self.path == "-" else self.path
         try:
-            codec = "utf-8-sig" if is_utf_8(self.encoding) else self.encoding
-            with (
-                wrap_os_errors(self.path),
-                open(source, encoding=codec, closefd=source != 0) as file,
-            ):
-                self._check_signature(file.buffer.peek())  # type: ignore[attr-defined]
-                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                    raise self.make_error(1, SIZE_LIMIT_MESSAGE)
-                yield from self._split_blocks(file)
-        except LookupError:
+            "".encode(self.encoding)  # also fails for a codec such as base64
+        except LookupError, UnicodeError:
             raise self.make_error(1, f"unknown encoding: {self.encoding}") from None
+        source = 0 if self.path == "-" else self.path
+        with wrap_os_errors(self.path), FileIO(source, closefd=source != 0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise self.make_error(1, SIZE_LIMIT_MESSAGE)
+            yield from self._collect_blocks(file)
+
+    def _collect_blocks(self, file: FileIO) -> Iterator[list[str]]:
+        block: list[str] = []
+        size = 0
+        try:
+            for lines in self._decode_lines(file):
+                block += lines
+                size += sum(map(len, lines))
+                while len(block) >= self.max_block_lines:
+                    yield block[: self.max_block_lines]
+                    block = block[self.max_block_lines :]
+                    size = sum(map(len, block))
+                may_wait = self.is_stream and not has_data_ready(file)
+                if block and (may_wait or size > BLOCK_CHARACTERS):
+                    yield block
+                    block, size = [], 0
+        except DecodingError:
+            if block:
+                yield block
+            raise
+        if block:
+            yield block
+
+    def _decode_lines(self, file: FileIO) -> Iterator[list[str]]:
+        """Yield the lines that each read of `file` completes.
+
+        A file in text mode cannot tell whether its next line has already arrived.
+        """
+        codec = "utf-8-sig" if is_utf_8(self.encoding) else self.encoding
+        decoder = IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(codec)(), translate=True
+        )
+        chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+        line_count = file_size = 0  # the size of a pipe is known only by counting
+        line_start = ""  # of the line whose end has not been read yet
+        for index, chunk in enumerate(chain(chunks, [b""])):
+            if index == 0:
+                self._check_signature(chunk)
+            try:
+                text = decoder.decode(chunk, final=not chunk)
+            except UnicodeError as error:
+                line_number = line_count + count_valid_lines(error) + 1
+                raise DecodingError(
+                    f"{self.path}:{line_number}: not {self.encoding}; save it as "
+                    "UTF-8, or give --encoding with the file's real encoding"
+                ) from None
+            first_part, *parts = text.split("\n")
+            line_start += first_part
+            file_size += len(text)
+            if len(line_start) >= MAX_LINE_LENGTH or file_size > MAX_FILE_BYTES:
+                raise self.make_error(line_count + 1, SIZE_LIMIT_MESSAGE)
+            *lines, line_start = line_start, *parts
+            line_count += len(lines)
+            yield [line + "\n" for line in lines]
+        if line_start:
+            yield [line_start]
 
     def _check_signature(self, prefix: bytes) -> None:
         """Reject a file whose first bytes, `prefix`, indicate another format."""
@@ -116,60 +168,13 @@ class LineReader:
             )
             raise self.make_error(1, f"{message}; omit --encoding")
 
-    def _split_blocks(self, file: TextIO) -> Iterator[list[str]]:
-        """Yield the lines of `file` in blocks."""
-        line_count = file_size = 0  # the size of a pipe is known only by counting
-        while True:
-            block: list[str] = []
-            try:
-                size = self._fill_block(block, file, MAX_FILE_BYTES - file_size)
-            except UnicodeError as error:
-                line_number = line_count + len(block) + count_valid_lines(error) + 1
-                if block:
-                    yield block
-                raise DecodingError(
-                    f"{self.path}:{line_number}: not {self.encoding}; save it as "
-                    "UTF-8, or give --encoding with the file's real encoding"
-                ) from None
-            if not block:
-                return
-            if size >= MAX_LINE_LENGTH:
-                for line_number, line in enumerate(block, line_count + 1):
-                    if len(line) >= MAX_LINE_LENGTH:
-                        raise self.make_error(line_number, SIZE_LIMIT_MESSAGE)
-            line_count += len(block)
-            file_size += size
-            if file_size > MAX_FILE_BYTES:
-                raise self.make_error(line_count, SIZE_LIMIT_MESSAGE)
-            yield block
-
-    def _fill_block(self, block: list[str], file: TextIO, max_size: int) -> int:
-        """Append lines of `file` to `block`, and return their number of characters.
-
-        The block also ends once it exceeds `max_size`.
-        """
-        lines = (
-            iter(partial(file.readline, MAX_LINE_LENGTH), "")
-            if self.is_stream
-            else file
-        )
-        step = 1 if self.is_stream else LINES_PER_READ
-        size = 0
-        while size <= min(BLOCK_CHARACTERS, max_size):
-            start = len(block)
-            block.extend(islice(lines, min(step, self.max_block_lines - start)))
-            size += sum(map(len, block[start:]))
-            if len(block) == start or (self.is_stream and not has_data_ready(file)):
-                break
-        return size
-
 
 def is_utf_8(encoding: str) -> bool:
     """Return whether `encoding` is a name of UTF-8."""
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
-def has_data_ready(pipe: TextIO) -> bool:
+def has_data_ready(pipe: FileIO) -> bool:
     """Return whether reading from `pipe` is certain not to block."""
     try:
         return bool(select.select([pipe], [], [], 0)[0])

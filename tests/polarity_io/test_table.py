@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from polarity_io.errors import InputError
-from polarity_io.lines import MAX_LINE_LENGTH, LineReader
+from polarity_io.lines import BLOCK_CHARACTERS, MAX_LINE_LENGTH, LineReader
 from polarity_io.tables.delimiters import detect_delimiter
 from polarity_io.tables.hints import HeaderHints
 from polarity_io.tables.quoting import format_cells
@@ -215,15 +215,36 @@ def test_memory_does_not_grow_with_empty_rows_between_data_rows():
     assert measure_peak_memory(330_000) < measure_peak_memory(110_000) + 1_000_000
 
 
-def test_pipe_block_ends_when_no_more_data_is_ready():
+def test_pipe_block_has_every_line_that_has_arrived():
     read_end, write_end = os.pipe()
-    os.write(write_end, b"a\n")
+    os.write(write_end, b"a\nb\ncaf\xc3")
     blocks = LineReader(f"/dev/fd/{read_end}").read_blocks()
-    assert next(blocks) == ["a\n"]
-    os.write(write_end, b"b\nc\n")
+    assert next(blocks) == ["a\n", "b\n"]
+    os.write(write_end, b"\xa9\n" + b"1234\n" * 2_000)
+    assert next(blocks) == ["café\n"] + ["1234\n"] * 2_000
     os.close(write_end)
-    assert list(blocks) == [["b\n", "c\n"]]
+    assert list(blocks) == []
     os.close(read_end)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("chunk_bytes", [1, 2, 3, 100])
+def test_lines_equal_those_of_text_mode(encoding, chunk_bytes, monkeypatch):
+    monkeypatch.setattr("polarity_io.lines.CHUNK_BYTES", chunk_bytes)
+    write_file("in", "é\r\n\r好\x0b\u2028b\n\n\r\r\nlast".encode(encoding))
+    with open("in", encoding=encoding) as file:
+        assert LineReader("in", encoding, 2).read_remaining() == file.readlines()
+
+
+def test_block_of_long_lines_ends_at_the_character_limit():
+    write_file("in", ("a" * (BLOCK_CHARACTERS // 2) + "\n") * 5)
+    assert list(map(len, LineReader("in").read_blocks())) == [2, 2, 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-9", "base64", "undefined"])
+def test_name_that_is_no_text_encoding_is_rejected(encoding):
+    with pytest.raises(InputError, match=f"in:1: unknown encoding: {encoding}"):
+        LineReader(write_file("in", "a\n"), encoding).read_remaining()
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
