@@ -9,6 +9,7 @@ from polarity_io.tables.cell_types import CellType, ColumnProfile
 from polarity_io.tables.records import Record, get_trimmed_width
 
 MAX_PREAMBLE_ROWS = 20
+HEADER_TYPES = {CellType.WORD, CellType.UNIQUE}
 
 
 @dataclass(eq=False)
@@ -23,6 +24,7 @@ class Candidate:
     keys: set[str]  # the normalized cells
     number_keys: set[str]  # those of type NUMBER
     category_keys: set[str]  # those of type CATEGORY
+    may_have_typo: bool  # could be a text with a mistyped label
     is_full: bool  # has a cell in every column that is not almost empty
     follows_empty_line: bool  # more empty lines precede it than follow it
     min_width_below: int
@@ -38,7 +40,7 @@ class Candidate:
     @property
     def has_header_cell(self) -> bool:
         """Whether some cell differs from the data in its column."""
-        return CellType.WORD in self.types or CellType.UNIQUE in self.types
+        return not self.types.isdisjoint(HEADER_TYPES)
 
 
 def estimate_width(records: list[Record]) -> int:
@@ -87,6 +89,7 @@ def find_candidates(
             category_keys={
                 key for key, cell_type in typed_keys if cell_type is CellType.CATEGORY
             },
+            may_have_typo=may_have_typo(cells, types),
             is_full=all(
                 cell.strip() or profile.is_almost_empty for profile, cell in cells
             ),
@@ -96,6 +99,22 @@ def find_candidates(
         )
         candidates.append(candidate)
     return candidates
+
+
+def may_have_typo(
+    cells: list[tuple[ColumnProfile, str]], types: list[CellType | None]
+) -> bool:
+    """Return whether a row has a text, and differs from the data only in one label."""
+    differing_columns = [
+        profile
+        for (profile, _), cell_type in zip(cells, types, strict=True)
+        if cell_type in HEADER_TYPES
+    ]
+    return (
+        len(differing_columns) == 1
+        and differing_columns[0].is_categorical
+        and any(profile.resembles_texts(cell) for profile, cell in cells)
+    )
 
 
 def count_empty_lines(records: list[Record], index: int) -> int:

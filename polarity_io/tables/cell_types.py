@@ -1,14 +1,22 @@
 """Classify a cell by comparing it with the other cells of its column."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from itertools import filterfalse, islice
+from typing import NamedTuple
 
 from polarity_io.cells import is_missing, is_number, normalize_label
 
 NUMERIC_SAMPLE_SIZE = 20  # cells that decide whether a column is numeric
 MIN_FILLED_FRACTION = 0.02
+TEXT_SAMPLE_SIZE = 200  # cells that a possible text is compared with
+MIN_SIMILAR_FRACTION = 0.1  # of those cells
+SENTENCE_WORD_COUNT = 4  # few column names have this many words
+# Chinese has no spaces, and most of its words have two characters.
+WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]+")
 
 
 class CellType(Enum):
@@ -22,6 +30,16 @@ class CellType(Enum):
 def is_almost_empty(column: Sequence[str]) -> bool:
     """Return whether at most MIN_FILLED_FRACTION of `column` is filled."""
     return len(list(filter(str.strip, column))) <= MIN_FILLED_FRACTION * len(column)
+
+
+class TextShape(NamedTuple):
+    word_count: int  # at most SENTENCE_WORD_COUNT
+    is_question: bool  # as the column names of a survey are
+
+
+def get_text_shape(cell: str) -> TextShape:
+    words = list(islice(WORD.finditer(cell), SENTENCE_WORD_COUNT))
+    return TextShape(len(words), cell.rstrip().endswith(("?", "？")))
 
 
 class ColumnProfile:
@@ -43,6 +61,18 @@ class ColumnProfile:
         )
         categories = self.counts if self.is_categorical else ()
         self.variant_counts = Counter(map(normalize_label, categories))
+
+    @cached_property
+    def shape_counts(self) -> Counter[TextShape]:
+        return Counter(map(get_text_shape, islice(self.counts, TEXT_SAMPLE_SIZE)))
+
+    def resembles_texts(self, cell: str) -> bool:
+        """Return whether `cell` is a phrase whose shape is common in a text column."""
+        shape = get_text_shape(cell)
+        if shape.word_count < 2 or self.is_categorical:
+            return False
+        similar_count = self.shape_counts[shape] - 1  # without the cell itself
+        return similar_count >= MIN_SIMILAR_FRACTION * self.shape_counts.total()
 
     def classify_cell(self, cell: str, row_copy_count: int) -> CellType | None:
         """Return the type of `cell`, or None if the column gives no evidence.

@@ -1,7 +1,7 @@
 """The rules that select a table's header. docs/files.md states them for users."""
 
 from polarity_io.names import normalize_column_name
-from polarity_io.tables.candidates import Candidate
+from polarity_io.tables.candidates import HEADER_TYPES, Candidate
 from polarity_io.tables.cell_types import CellType
 from polarity_io.tables.hints import HeaderHints
 from polarity_io.tables.records import Record
@@ -43,23 +43,24 @@ class HeaderRules:
     def is_named_header(self, row: Candidate) -> bool:
         """Return whether the names in `row` show that it is the header."""
         requested_count, default_count = self.count_names(row)
+        if requested_count:  # then a second one may be a label too, as spam is
+            requested_count = len(row.keys & self.requested_keys)
         if requested_count + default_count > 1:
             return True
         if row.width == 1 < self.width and not requested_count:
-            return False  # a title
+            return False  # a preamble row
         names = row.keys & self.hints.get_known_names(self.width)
         has_other_data = (row.number_keys | row.category_keys) - names
         if names and CellType.WORD in row.types and not has_other_data:
             return True
-        # A single name may be a data value, so it cannot displace a similar row above.
-        has_competing_row = any(
-            row.is_data or other.width >= row.width for other in row.above
-        )
+        # A single name may be a data value, so the row needs other evidence.
+        is_widest = all(other.width < row.width for other in row.above)
         if requested_count:
-            return not has_competing_row or (row.follows_empty_line and not row.is_data)
+            is_separated = not row.above or row.follows_empty_line
+            return sum([is_widest, is_separated, not row.is_data]) >= 2
         is_unlabelled_row = row.types == {CellType.AMBIGUOUS}
-        return default_count > 0 and not (
-            has_competing_row or row.is_data or is_unlabelled_row
+        return (
+            default_count > 0 and is_widest and not (row.is_data or is_unlabelled_row)
         )
 
     def is_header_by_cell_types(self, row: Candidate) -> bool:
@@ -71,7 +72,8 @@ class HeaderRules:
             self.hints.infer_from_types
             and row.is_full
             and row.has_header_cell
-            and row.types <= {CellType.WORD, CellType.UNIQUE}
+            and row.types <= HEADER_TYPES
+            and not row.may_have_typo
             and not any(map(self.has_header_evidence, later_rows))
         )
 
@@ -100,7 +102,11 @@ class HeaderRules:
 
     def get_possible_headers(self) -> list[Record]:
         """Return the rows to suggest as the header, the most likely first."""
-        rows = [row for row in self.top_rows if not (row.above and row.is_data)]
+        rows = [
+            row
+            for row in self.top_rows
+            if not (row.above and row.is_data) or row.follows_empty_line
+        ]
         densest_row = max(rows, key=lambda row: row.filled_count)
         rows = [
             row for row in rows if row is densest_row or self.has_header_evidence(row)

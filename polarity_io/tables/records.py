@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
-from polarity_io.lines import MAX_LINE_LENGTH, LineReader
+from polarity_io.lines import BOM, MAX_LINE_LENGTH, LineReader
 from polarity_io.tables.quoting import detect_quoting
 
 # csv.reader needs a delimiter even for one column. Decoded text has no surrogates.
@@ -39,7 +39,8 @@ def get_trimmed_width(cells: Sequence[str]) -> int:
 class RecordParser:
     """A parser for the lines of `reader`, most of which have `width` cells.
 
-    `delimiter` is None for a single column. The parser consumes no lines.
+    `delimiter` is None for a single column. The parser consumes no lines. Any record
+    may start with a BOM, since files may have been concatenated.
     """
 
     def __init__(self, reader: LineReader, delimiter: str | None, width: int) -> None:
@@ -61,7 +62,7 @@ class RecordParser:
             if self.uses_quoting:
                 return self.parse_quoted_lines(len(lines))
         rows = [
-            line.split(self.delimiter) if line else []
+            line.removeprefix(BOM).split(self.delimiter) if line else []
             for line in text.removesuffix("\n").split("\n")
         ]
         start = self.reader.line_number + 1
@@ -76,8 +77,10 @@ class RecordParser:
         def strip_space_before_quotes() -> Generator[str]:
             """Yield the next lines, with `1, "a, b"` changed to `1,"a, b"`."""
             for line in self.reader.peek_lines():
+                open_quote = '"' if parser.line_num > parsed_count else ""
+                if not open_quote:
+                    line = line.removeprefix(BOM)
                 if '"' in line and ' "' in line and self.is_csv:
-                    open_quote = '"' if parser.line_num > parsed_count else ""
                     line = space_before_quote.sub(r"\1\2", open_quote + line)
                     line = line.removeprefix(open_quote)
                 yield line

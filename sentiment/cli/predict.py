@@ -26,7 +26,8 @@ def run_predict(args: Namespace) -> None:
         model = load(args.model)
         reader = LineReader(args.file, args.encoding, max_block_lines=MAX_TEXTS)
         text_spec = ColumnSpec("text", args.text, model.column_names[0])
-        header_name = "" if args.no_header else text_spec.training_name
+        may_have_header = not (args.no_header or reads_terminal)
+        header_name = text_spec.training_name if may_have_header else ""
         if args.text or is_table(reader, header_name):
             table = read_text_table(reader, text_spec, args.no_header)
             if lines := table.table.format_preamble():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 from polarity_io.names import (
@@ -13,6 +13,7 @@ from polarity_io.names import (
     quote_name,
 )
 from polarity_io.tables.cell_types import is_almost_empty
+from polarity_io.tables.sample import SAMPLE_SIZE
 from polarity_io.tables.table import Block, Table
 from sentiment.model.validation import MAX_LABELS
 from sentiment.terms.words import UNSPACED_CHARACTER
@@ -98,6 +99,19 @@ class ColumnFinder:
             candidates[spec] = self.find_by_content(spec, available)
         return candidates
 
+    def sort_choices(self, spec: ColumnSpec, candidates: list[int]) -> list[int]:
+        """Return the columns to offer for `spec`: `candidates`, or else all of them.
+
+        For the text, the column with the most letters comes first.
+        """
+        columns = candidates or list(range(len(self.table.names)))
+        if spec.role == "text":
+            return sorted(columns, key=self.count_letters, reverse=True)
+        return columns
+
+    def count_letters(self, column: int) -> int:
+        return sum(map(str.isalpha, "".join(self.columns[column][:SAMPLE_SIZE])))
+
     def find_by_name(self, spec: ColumnSpec) -> list[int]:
         """Return the columns with the requested, training or default name of `spec`."""
         if spec.requested:
@@ -159,9 +173,10 @@ def select_columns(table: Table, rows: Block, specs: Sequence[ColumnSpec]) -> li
     for spec in specs:
         if spec.requested and not table.find_columns(spec.requested):
             raise table.make_error(table.describe_missing_column(spec.requested))
-    candidates = ColumnFinder(table, rows).find_candidates(specs)
+    finder = ColumnFinder(table, rows)
+    candidates = finder.find_candidates(specs)
     messages = [
-        describe_ambiguity(table, rows, spec, columns)
+        describe_ambiguity(finder, spec, columns)
         for spec, columns in candidates.items()
         if len(columns) != 1
     ]
@@ -179,17 +194,18 @@ def suggest_column_options(
     table: Table, specs: Sequence[ColumnSpec]
 ) -> Iterator[dict[str, int]]:
     """Yield each plausible mapping of the options of `specs` to `table` columns."""
-    candidates = ColumnFinder(table, table.sample).find_candidates(specs)
-    choices = [columns or range(len(table.names)) for columns in candidates.values()]
+    finder = ColumnFinder(table, table.sample)
+    choices = starmap(finder.sort_choices, finder.find_candidates(specs).items())
     for indices in product(*choices):
         if len(set(indices)) == len(indices):
             yield {f"--{spec.role}": j for spec, j in zip(specs, indices, strict=True)}
 
 
 def describe_ambiguity(
-    table: Table, rows: Block, spec: ColumnSpec, candidates: list[int]
+    finder: ColumnFinder, spec: ColumnSpec, candidates: list[int]
 ) -> str:
     """Return a message with the option that selects each of `candidates` for `spec`."""
+    table = finder.table
     if not candidates:
         problem = f"no {spec.role} column was found"
     elif spec.training_name and not table.find_columns_by_name(spec.training_name):
@@ -197,10 +213,10 @@ def describe_ambiguity(
         problem = f"the model's {spec.role} column, {name}, is missing"
     else:
         problem = f"more than one column could be the {spec.role}"
-    columns = candidates or list(range(len(table.names)))
+    columns = finder.sort_choices(spec, candidates)
     options = []
     for j in columns[:MAX_LISTED_NAMES]:
-        values = get_values(rows.columns[j])
+        values = get_values(finder.columns[j])
         statistics = f"{len(values):,} filled, {len(set(values)):,} distinct"
         argument = table.format_columns([j])
         if argument.isdecimal():
@@ -208,5 +224,5 @@ def describe_ambiguity(
         options.append(f"--{spec.role} {argument} ({statistics})")
     if len(columns) > MAX_LISTED_NAMES:
         options.append("another")
-    row_count = len(rows.line_numbers)
+    row_count = len(finder.columns[0])
     return f"{problem}; based on {row_count:,} rows, give {' or '.join(options)}"

@@ -58,6 +58,15 @@ def escape_non_ascii(text: str) -> str:
     return NON_ASCII_TEXT.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
+def parse_json_object(line: str) -> JsonObject:
+    """Return the object in `line`, or an empty one if `line` is anything else."""
+    try:
+        value = decode_json(line)
+    except ValueError, RecursionError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRecord]:
     """Parse the object in each of `lines`, which are by line number in `reader`."""
     depth_message = f"this JSON is nested more than {MAX_JSON_DEPTH} deep"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from polarity_io.lines import LineReader
+from polarity_io.lines import BOM, LineReader
 from polarity_io.names import normalize_column_name
 from polarity_io.tables.delimiters import detect_delimiter
 from polarity_io.tables.hints import HeaderHints, parse_position
@@ -24,6 +24,7 @@ from sentiment.data.formats import Format
 from sentiment.data.json_lines import (
     convert_to_cell,
     make_json_block,
+    parse_json_object,
     parse_json_records,
 )
 
@@ -54,23 +55,39 @@ class TextTable:
 
 
 def is_table(reader: LineReader, text_column: str) -> bool:
-    """Return whether the file of `reader` is a table, and not one text per line.
+    """Return whether the input is a table, and not one text per line.
 
-    A table has a table extension, a header with `text_column`, or a tab in every line.
+    A table has a table extension or a header with `text_column`. A named file with
+    a tab in every line is one too.
     """
     if formats.get_extension(reader.path) in formats.FORMAT_BY_EXTENSION:
         return True
-    if reader.path == "-" or reader.is_stream:
+    # Do not wait for a whole sample unless the lines that have arrived show a header.
+    if reader.is_stream and not has_column(
+        select_sample(reader.peek_block()), text_column
+    ):
         return False
-    lines = list(filter(str.strip, islice(reader.peek_lines(), SAMPLE_SIZE)))
+    lines = select_sample(reader.peek_lines())
     has_two_cells = any("\t" in line.strip() for line in lines)
-    if has_two_cells and all("\t" in line for line in lines):
+    if reader.path != "-" and has_two_cells and all("\t" in line for line in lines):
         return not formats.is_fasttext(lines[0], has_positions=False)
-    if not lines or not text_column:
+    return has_column(lines, text_column)
+
+
+def select_sample(lines: Iterable[str]) -> list[str]:
+    """Return the non-blank lines among the first SAMPLE_SIZE."""
+    return list(filter(str.strip, islice(lines, SAMPLE_SIZE)))
+
+
+def has_column(lines: list[str], name: str) -> bool:
+    """Return whether `lines` start a table, or JSON Lines, with the column `name`."""
+    if not lines or not name:
         return False
-    name = normalize_column_name(text_column)
-    is_single_column = normalize_column_name(lines[0].strip('"\n')) == name
-    return is_single_column or detect_delimiter(lines, {name}).has_name
+    key = normalize_column_name(name)
+    first_names = parse_json_object(lines[0]) or [lines[0].strip('"\n')]
+    if key in map(normalize_column_name, first_names):
+        return True
+    return detect_delimiter(lines, {key}).has_name
 
 
 def open_delimited_table(
@@ -168,7 +185,8 @@ def parse_json_table(
 
 def index_non_blank_lines(lines: list[str], start: int) -> dict[int, str]:
     """Return the non-blank `lines` by line number, counting from `start`."""
-    return {number: line for number, line in enumerate(lines, start) if line.strip()}
+    records = (line.removeprefix(BOM) for line in lines)  # of concatenated files
+    return {number: line for number, line in enumerate(records, start) if line.strip()}
 
 
 def read_non_blank_lines(reader: LineReader) -> Iterator[dict[int, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from polarity_io.errors import InputError
-from polarity_io.lines import is_utf_8
+from polarity_io.lines import BOM, is_utf_8
 from polarity_io.names import normalize_name, quote_name
 from polarity_io.tables.quoting import format_cells
 from polarity_io.tables.table import Block
@@ -126,7 +126,7 @@ class TableWriter:
 
     def format_header(self) -> str:
         """Return the byte-order mark and the header line, where the output has them."""
-        bom = "\ufeff" if self.has_bom else ""
+        bom = BOM if self.has_bom else ""
         if self.format is Format.JSON_LINES or not self.has_header:
             return bom
         return (

@@ -22,6 +22,7 @@ TEXT_BINARY = repeat_row("text {i},{b}")
 ID_TEXT = repeat_row("{i},text {i}")
 ID_TEXT_LABEL = repeat_row("{i},text {i},{y}")
 NAME_TEXT = repeat_row("name {i},text {i}")
+SENTENCE_LABEL = repeat_row("a long and dull text {i},{y}")
 NUMBERS = repeat_row("{i}.5,{i},{b}")
 
 # Each case is the content, the column options, and the header's line or None.
@@ -56,6 +57,38 @@ DETECTED = {
     "a title with the requested name": ("c,\nc,d\n" + NAME_TEXT, ["c"], 2),
     "the first of two equal headers": ("text,label\n" * 2 + TEXT_LABEL, [], 1),
     "a repeated header": (("text,label\n" + TEXT_LABEL) * 3, [], 1),
+    "a header that is repeated with a BOM": (
+        ("\ufefftext,label\n" + TEXT_LABEL) * 2,
+        [],
+        1,
+    ),
+    "a requested name beside a label, after an empty line": (
+        "My export,\n\nc,spam\n" + TEXT_LABEL,
+        ["c"],
+        3,
+    ),
+    "two requested names, one of them a label": (
+        "a,b\nc,spam\n" + TEXT_LABEL,
+        ["c", "spam"],
+        2,
+    ),
+    "a name that is shorter than the texts": (
+        "my own text,d\n" + SENTENCE_LABEL,
+        [],
+        1,
+    ),
+    "a question above statements": ("how was your day?,d\n" + SENTENCE_LABEL, [], 1),
+    "one word above single words": ("c,d\n" + repeat_row("a{i},{y}"), [], 1),
+    "a name like the texts, and two unique values": (
+        "my text,c,d\n" + repeat_row("text {i},{y},{y}"),
+        [],
+        1,
+    ),
+    "a label column's name like its labels": (
+        "c,my label\n" + repeat_row("a{i},{y} {b}"),
+        [],
+        1,
+    ),
     "a title with a default name": ("text,,\nid,c,d\n" + ID_TEXT_LABEL, [], 2),
     "a title with a number": ("7,,\nid,text,label\n" + ID_TEXT_LABEL, [], 2),
     "a title with a new number above labels": (
@@ -246,6 +279,32 @@ REJECTED = {
         "a,\nb,rare\n" + TEXT_LABEL + "c,\n",
         [],
         AMBIGUOUS,
+    ),
+    "a mistyped first label": (
+        "a fine old film,spma\n" + SENTENCE_LABEL,
+        [],
+        AMBIGUOUS,
+    ),
+    "a mistyped first number": ("text 9,l\n" + TEXT_BINARY, ["1", "2"], AMBIGUOUS),
+    "a mistyped first label in Chinese": (
+        "送餐很快味道好,spma\n" + repeat_row("味道一般送餐太慢{i},{y}"),
+        [],
+        AMBIGUOUS,
+    ),
+    "a mistyped label of the first question": (
+        "how was your day?,spma\n" + repeat_row("who won in {i}?,{y}"),
+        [],
+        AMBIGUOUS,
+    ),
+    "a requested name beside a label, below a full row": (
+        "a,b\n\nc,spam\n" + TEXT_LABEL,
+        ["c"],
+        "if line 3 is the header, move it to the top",
+    ),
+    "a label in the row after an empty line": (
+        "My export,\n\nc,spam\n" + TEXT_LABEL,
+        [],
+        "If it is line 3 ('c', 'spam'), give --text c",
     ),
     "no evidence": (NAME_TEXT, [], AMBIGUOUS),
     "short rows and no header": (

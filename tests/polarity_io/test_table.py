@@ -70,6 +70,14 @@ def test_quoted_file_is_read_in_blocks_of_the_requested_size():
     assert texts == [["a,b"], ["a,b"] * 2, ["a,b"] * 2]
 
 
+@pytest.mark.parametrize("header", ["text,label", '"text","label"'])
+def test_bom_is_removed_only_at_the_start_of_a_record(header):
+    table = open_table(f"\ufeff{header}\na\ufeff,b\n" * 2)
+    assert [row[1] for row in read_rows(table)] == ["a\ufeff", "text", "a\ufeff"]
+    table = open_table(f'{header}\n"a\n\ufeffb",c\n')
+    assert read_rows(table) == [(2, "a\n\ufeffb", "c")]
+
+
 def test_sample_has_200_non_empty_lines():
     table = open_table("text,label\n" + "a,b\n\n" * 300)
     assert len(table.sample.line_numbers) == 199

@@ -91,6 +91,10 @@ TABLE_VARIANTS = {
     ),
     "spaces after commas": make_table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "two files concatenated": make_table([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
+    "two Excel exports concatenated": ("\ufeff" + make_table()) * 2,
+    "two JSON Lines files with a BOM concatenated": "".join(
+        "\ufeff" + json.dumps({"text": x, "label": y}) + "\n" for x, y in ROWS
+    ),
     "rows with no label": make_table() + "So so,\nNot seen, \n",
     "JSON Lines": "".join(
         json.dumps({"id": 1, "text": x, "label": [y]}) + "\n" for x, y in ROWS
@@ -181,6 +185,14 @@ AMBIGUOUS_TABLES = {
     "column name equals a label except for case": (
         make_table([["Email", "Good"], *ROWS]),
         r"If it is line 1 \('Email', 'Good'\), give (.*?)\. If",
+    ),
+    "column name equals a label, below a preamble": (
+        "Mailbox export,\n\n" + make_table([["Email", "good"], *ROWS]),
+        r"If it is line 3 \('Email', 'good'\), give (.*?)\. If",
+    ),
+    "no header, first label mistyped": (
+        make_table([["A fine and moving film", "godo"], *ROWS]),
+        r"If there is none, give (--no-header --text 1 --label 2)\n",
     ),
     "column name equals a label": (
         make_table(

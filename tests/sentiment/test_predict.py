@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import pty
 import subprocess
 import tracemalloc
 
@@ -410,12 +412,65 @@ def test_predict_does_not_match_training_column_name_in_data_cell():
     )
 
 
-def test_stdin_gives_one_prediction_per_line():
-    write_file("a.csv", "avis\ngood\n")
-    output = run_expecting_success(
-        "sentiment", "predict", VERSION_1_MODEL, shell='"$@" < a.csv'
-    )
-    assert output == "bon\t0.5622\nbon\t0.8520\n"
+def predict_from_pipe(content, *options):
+    """Run predict on a pipe that holds all of `content`."""
+    read_end, write_end = os.pipe()
+    with open(write_end, "w") as pipe:
+        pipe.write(content)
+    with open(read_end):
+        path = f"/dev/fd/{read_end}"
+        return run_command("sentiment", "predict", VERSION_1_MODEL, path, *options)
+
+
+@pytest.mark.parametrize(
+    ("file_name", "content"),
+    [
+        ("a.csv", "avis\ngood\n"),
+        ("a.csv", '\ufeffn;"Avis"\r\n1;"not\r\ngood"\r\n'),
+        ("a.csv", "My export\n\nn,avis\n1,good\n2,no\n"),
+        ("a.tsv", "avis\tn\ngood\t1\n"),
+        ("a.jsonl", '{"n": 1, "avis": "good"}\n'),
+    ],
+)
+def test_piped_table_with_the_text_column_is_read_like_the_file(file_name, content):
+    expected = run_predict(file_name, content).stdout
+    assert "predicted" in expected
+    assert predict_from_pipe(content).stdout == expected
+    command = ["sentiment", "predict", VERSION_1_MODEL]
+    assert run_command(*command, stdin=content).stdout == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("n,avis\n1,good\n", ["--no-header"]),
+        ("n,other\n1,good\n", []),
+        ("good\navis\n", []),
+        ("good, avis\ngood\n", []),
+        ('{"n": "avis"}\n[1]\n', []),
+        ("good\t1\ngood\t0\n", []),
+    ],
+)
+def test_other_piped_input_is_one_text_per_line(content, options):
+    output = predict_from_pipe(content, *options).stdout
+    assert [line.split("\t")[0] for line in output.splitlines()] == ["bon", "bon"]
+
+
+def test_column_name_that_is_typed_on_a_terminal_is_a_text():
+    controller, terminal = pty.openpty()
+    os.write(controller, b"avis\n")
+    command = ["sentiment", "predict", VERSION_1_MODEL]
+    with start_process(*command, stdin=terminal, stdout=subprocess.PIPE) as process:
+        os.write(controller, b"\x04")  # Ctrl-D
+        assert process.stdout.read() == b"bon\t0.5622\n"
+    os.close(controller)
+    os.close(terminal)
+
+
+def test_column_that_is_named_like_a_label_is_read_below_a_preamble():
+    content = "Mailbox export,\n\nEmail,spam\ngood a,spam\nb,ham\nc,spam\nd,ham\n"
+    rows = predict_rows("a.csv", content, "--text", "Email", preamble="line 1")
+    assert [row[0] for row in rows[:2]] == ["Email", "good a"]
 
 
 @pytest.mark.parametrize(
@@ -427,13 +482,23 @@ def test_stdin_gives_one_prediction_per_line():
             "a.csv: an output cannot also be an input",
         ),
         ("avis\ngood\n", ["--output", "b.xlsx"], "b.xlsx: the output is text"),
+        (
+            "kind,utterance\n" + "a,so good\nb,so bad\n" * 2,
+            [],
+            "give --text utterance or --text kind. If",
+        ),
+        (
+            "date,kind,text\n" + "2026-01-01 12:00,a,so good\n",
+            [],
+            "give --text text (1 filled, 1 distinct) or --text kind (",
+        ),
         ("id,review,stars\n1,a b,5\n", [], "'avis', is missing; based on 1 rows"),
         (
             "Export\navis\ngood\n",
             [],
             "If it is line 2 ('avis'), delete the rows above it",
         ),
-        ("id,product\n1,a b\n", [], "), give --text id or --text product. If"),
+        ("id,product\n1,a b\n", [], "), give --text product or --text id. If"),
         (
             "a b,comment\ngood,so so\n",
             [],
