@@ -67,8 +67,8 @@ def are_complete_rows(lines: list[str], delimiter: str, width: int) -> bool:
     return len(rows) > 1 and all(row.count(delimiter) >= width - 1 for row in rows)
 
 
-def format_cells(cells: Sequence[str]) -> Sequence[str]:
-    """Return `cells` with formulas escaped, and quoted where a delimited file needs it.
+def format_cells(cells: Sequence[str], escape: bool = True) -> Sequence[str]:
+    """Quote the cells that a delimited file needs quoted, and `escape` formulas.
 
     A spreadsheet may split at another delimiter than the file's, so each gets quotes.
     """
@@ -83,5 +83,5 @@ def format_cells(cells: Sequence[str]) -> Sequence[str]:
         or "\t" in cell
         or "|" in cell
         else cell
-        for cell in escape_formulas(cells)
+        for cell in (escape_formulas(cells) if escape else cells)
     ]

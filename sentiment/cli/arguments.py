@@ -94,7 +94,7 @@ def add_training_options(parser: ArgumentParser) -> None:
 
 
 def add_output_options(parser: ArgumentParser, is_required: bool) -> None:
-    """Add --force and --output, which defaults to stdout unless it `is_required`."""
+    """Add --output, which defaults to stdout unless it `is_required`, and its flags."""
     parser.add_argument(
         "--output",
         required=is_required,
@@ -104,6 +104,13 @@ def add_output_options(parser: ArgumentParser, is_required: bool) -> None:
     )
     parser.add_argument(
         "--force", action="store_true", help="replace FILE even if it is not empty"
+    )
+    parser.add_argument(
+        "--no-escape",
+        action="store_false",
+        dest="escape",
+        help="put no apostrophe before a cell that starts with =, +, - or @; for "
+        "output that a program reads, and not a spreadsheet",
     )
 
 

@@ -12,6 +12,7 @@ from sentiment.cli.progress import show_progress
 from sentiment.data import predictions
 from sentiment.data.columns import ColumnSpec
 from sentiment.data.reader import is_table, read_text_table
+from sentiment.data.writer import OutputOptions
 from sentiment.model.classifier import load
 from sentiment.terms.ngrams import MAX_TEXTS
 
@@ -24,6 +25,7 @@ def run_predict(args: Namespace) -> None:
     writes_terminal = output_path == STDOUT and sys.stdout.isatty()
     with show_progress(is_disabled=reads_terminal or writes_terminal):
         model = load(args.model)
+        output = OutputOptions(args.output, args.escape)
         reader = LineReader(args.file, args.encoding, max_block_lines=MAX_TEXTS)
         text_spec = ColumnSpec("text", args.text, model.column_names[0])
         may_have_header = not (args.no_header or reads_terminal)
@@ -34,12 +36,10 @@ def run_predict(args: Namespace) -> None:
                 print(
                     f"skipped above the header of {args.file}: {lines}", file=sys.stderr
                 )
-            blocks = predictions.predict_table(
-                model, table, args.probabilities, args.output
-            )
+            blocks = predictions.predict_table(model, table, args.probabilities, output)
         else:
             blocks = predictions.predict_lines(
-                model, reader, args.probabilities, args.output
+                model, reader, args.probabilities, output
             )
         if args.output == "-":
             for block in blocks:

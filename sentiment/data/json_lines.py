@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from polarity_io.tables.table import Block
 from sentiment.data.formats import MULTIPLE_LABELS_MESSAGE
 
 MAX_JSON_DEPTH = 100
+JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 NON_ASCII_TEXT = re.compile(r"[^\x00-\x7f]+")
 
 type JsonObject = dict[str, Any]
@@ -31,6 +32,7 @@ class JsonBlock(Block):
     """Rows that can be written back as their original JSON."""
 
     records: list[JsonRecord]
+    field_names: Sequence[str]  # of the columns
 
 
 decode_json = json.JSONDecoder(
@@ -51,6 +53,18 @@ def encode_json(value: object) -> str:
         return f"{{{', '.join(fields)}}}"
     text = json.dumps(value, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()
+
+
+def encode_label(name: str, label_type: str) -> str:
+    """Serialize the label `name` as the type `label_type`, or as null if it is empty.
+
+    A number keeps its spelling. JSON has no infinity, so that becomes a string.
+    """
+    if name and label_type == "bool":
+        return name.lower()
+    if label_type in ("int", "float") and JSON_NUMBER.fullmatch(name):
+        return name
+    return json.dumps(name or None, ensure_ascii=False)
 
 
 def escape_non_ascii(text: str) -> str:
@@ -88,13 +102,14 @@ def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRe
     return records
 
 
-def make_json_block(records: list[JsonRecord], names: Collection[str]) -> JsonBlock:
+def make_json_block(records: list[JsonRecord], names: Sequence[str]) -> JsonBlock:
     """Return the rows of `records`, with a column for each field in `names`."""
     columns = [
         [convert_to_cell(record.fields.get(name)) for record in records]
         for name in names
     ]
-    return JsonBlock([record.line_number for record in records], columns, records)
+    line_numbers = [record.line_number for record in records]
+    return JsonBlock(line_numbers, columns, records, names)
 
 
 def measure_depth(value: object) -> int:
@@ -109,10 +124,16 @@ def measure_depth(value: object) -> int:
     return depth
 
 
+def unwrap_list(value: object) -> object:
+    """Return x for [x], None for [], and any other value unchanged."""
+    while isinstance(value, list) and len(value) < 2:
+        value = value[0] if value else None
+    return value
+
+
 def convert_to_cell(value: object) -> str:
     """Convert the JSON `value` to a cell. [x] gives x; other containers stay JSON."""
-    if isinstance(value, list) and len(value) < 2:
-        return "".join(map(convert_to_cell, value))
+    value = unwrap_list(value)
     if value is None or (isinstance(value, JsonNumber) and value == "NaN"):
         return ""
     if isinstance(value, list | dict):

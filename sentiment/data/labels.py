@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,9 +22,14 @@ from polarity_io.names import (
     sanitize_name,
 )
 from polarity_io.tables.table import Block
-from sentiment.data.json_lines import JsonBlock, describe_nested_label
+from sentiment.data.json_lines import (
+    JsonBlock,
+    JsonNumber,
+    describe_nested_label,
+    unwrap_list,
+)
 from sentiment.data.reader import TextTable
-from sentiment.model.validation import MAX_LABELS
+from sentiment.model.validation import LABEL_PARSERS, MAX_LABELS
 
 # A rare label has fewer rows than both this count and this ratio to the majority label.
 MIN_LABEL_COUNT = 3
@@ -54,6 +60,18 @@ class LabelledDataset:
     @cached_property
     def labelled_texts(self) -> list[str]:
         return [self.texts[row] for row in self.labelled_rows]
+
+    @cached_property
+    def label_type(self) -> str:
+        """The key of LABEL_PARSERS for the labels in use. Only JSON has types."""
+        if not isinstance(self.rows, JsonBlock):
+            return "str"
+        name = self.rows.field_names[self.source.column_indices[1]]
+        values = (self.rows.records[row].fields[name] for row in self.labelled_rows)
+        types = {type(unwrap_list(value)) for value in values}
+        if types == {JsonNumber}:
+            return infer_number_type(set(self.labels) - {""})
+        return "bool" if types == {bool} else "str"
 
     def get_column(self, index: int) -> Sequence[str]:
         """Return the cells of the column at `index`."""
@@ -180,6 +198,19 @@ def map_cells_to_labels(
         # A model trained from Python may have both "a" and "A".
         label_by_cell[cell] = cell if label and cell in known_labels else label
     return label_by_cell
+
+
+def infer_number_type(label_names: set[str]) -> str:
+    """Return the first type that parses `label_names` and keeps them distinct.
+
+    1 and 2 -> "int";  1 and 2.5 -> "float";  the codes 1.1 and 1.10 -> "str"
+    """
+    for label_type in ("int", "float"):
+        with suppress(ValueError):
+            labels = set(map(LABEL_PARSERS[label_type], label_names))
+            if len(labels) == len(label_names):
+                return label_type
+    return "str"
 
 
 def find_rare_labels(labels: list[str]) -> dict[int, str]:

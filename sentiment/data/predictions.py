@@ -12,6 +12,7 @@ from polarity_io.tables.table import Block
 from sentiment.data.formats import Format, strip_fasttext_labels
 from sentiment.data.reader import TextTable
 from sentiment.data.writer import (
+    OutputOptions,
     PredictionColumns,
     TableWriter,
     choose_delimiter,
@@ -79,10 +80,10 @@ def get_added_names(model: Model, include_probabilities: bool) -> list[str]:
 
 
 def predict_lines(
-    model: Model, reader: LineReader, include_probabilities: bool, output_path: str
+    model: Model, reader: LineReader, include_probabilities: bool, output: OutputOptions
 ) -> Iterator[str]:
-    """Yield a prediction for each line of `reader`, in the format of `output_path`."""
-    output_format = choose_format(output_path, Format.PLAIN_TEXT)
+    """Yield a prediction for each line of `reader`, in blocks."""
+    output_format = choose_format(output.path, Format.PLAIN_TEXT)
     names = get_added_names(model, include_probabilities)
     blocks = map(strip_fasttext_labels, reader.read_blocks())
     for _, columns in predict_blocks(
@@ -90,20 +91,22 @@ def predict_lines(
     ):
         if output_format is Format.JSON_LINES:
             rows = zip(*columns, strict=True)
-            yield "".join(f"{{{format_json_fields(names, row)}}}\n" for row in rows)
+            fields = (format_json_fields(names, row, model.label_type) for row in rows)
+            yield "".join(f"{{{text}}}\n" for text in fields)
         elif output_format is Format.DELIMITED:
             labels, *numbers = columns
             yield join_columns(
-                [format_cells(labels), *numbers], choose_delimiter(output_path)
+                [format_cells(labels, output.escape), *numbers],
+                choose_delimiter(output.path),
             )
         else:
             yield join_columns(columns, "\t")
 
 
 def predict_table(
-    model: Model, source: TextTable, include_probabilities: bool, output_path: str
+    model: Model, source: TextTable, include_probabilities: bool, output: OutputOptions
 ) -> Iterator[str]:
-    """Yield the table `source` with predictions, in the format of `output_path`."""
+    """Yield the table `source` with predictions, in blocks."""
     pending_blocks: deque[Block] = deque()  # read, and not yet written
 
     def read_texts() -> Iterator[list[str]]:
@@ -111,9 +114,8 @@ def predict_table(
             pending_blocks.append(block)
             yield source.get_texts(block)
 
-    writer = TableWriter(
-        source, get_added_names(model, include_probabilities), output_path
-    )
+    added_names = get_added_names(model, include_probabilities)
+    writer = TableWriter(source, added_names, model.label_type, output)
     yield writer.format_header()
     is_stream = source.table.reader.is_stream
     for texts, columns in predict_blocks(

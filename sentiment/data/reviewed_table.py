@@ -7,9 +7,7 @@ from sentiment.data.json_lines import escape_non_ascii
 from sentiment.data.labels import LabelledDataset
 from sentiment.data.predictions import clear_textless_rows, format_predictions
 from sentiment.data.previous_review import REVIEW_COLUMNS, PreviousReview
-from sentiment.data.writer import (
-    TableWriter,
-)
+from sentiment.data.writer import OutputOptions, TableWriter
 from sentiment.model.reviewing import Review
 
 
@@ -17,9 +15,9 @@ def format_reviewed_table(
     dataset: LabelledDataset,
     review: Review,
     previous: PreviousReview | None,
-    output_path: str,
+    output: OutputOptions,
 ) -> bytes:
-    """Return the table of `dataset` with the columns of `review`, for `output_path`.
+    """Return the table of `dataset` with the columns of `review`.
 
     They overwrite the columns of `previous`. A delimited table has the input's
     encoding, so that the same options read it again.
@@ -30,7 +28,8 @@ def format_reviewed_table(
     writer = TableWriter(
         dataset.source,
         REVIEW_COLUMNS,
-        output_path,
+        dataset.label_type,
+        output,
         is_review=True,
         previous_names=names,
     )
@@ -47,6 +46,6 @@ def format_reviewed_table(
         return text.encode(encoding)
     except UnicodeEncodeError as error:  # an escape sequence in JSON can cause this
         raise InputError(
-            f"{output_path}: {encoding} cannot encode {error.object[error.start]!r}; "
+            f"{output.path}: {encoding} cannot encode {error.object[error.start]!r}; "
             f"save {reader.path} as UTF-8"
         ) from None

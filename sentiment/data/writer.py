@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from polarity_io.errors import InputError
 from polarity_io.lines import BOM, is_utf_8
@@ -15,11 +17,17 @@ from sentiment.data.json_lines import (
     convert_to_cell,
     decode_json,
     encode_json,
+    encode_label,
 )
 from sentiment.data.reader import TextTable
 
 # A column of labels, then columns of numbers. A row with no prediction has empty cells.
 type PredictionColumns = list[list[str]]
+
+
+class OutputOptions(NamedTuple):
+    path: str  # its extension selects the format; "-" is standard output
+    escape: bool  # whether CSV and TSV cells are escaped against formula injection
 
 
 def choose_format(path: str, input_format: Format) -> Format:
@@ -40,13 +48,15 @@ def join_columns(columns: Sequence[Sequence[str]], delimiter: str) -> str:
     return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
 
 
-def format_json_fields(names: Sequence[str], cells: Sequence[str]) -> str:
+def format_json_fields(
+    names: Sequence[str], cells: Sequence[str], label_type: str
+) -> str:
     """Format `cells`, a label and then numbers, as the JSON fields `names`.
 
     'pos', '0.9000'  ->  "predicted": "pos", "probability": 0.9000
     """
     label, *numbers = cells
-    values = [json.dumps(label or None, ensure_ascii=False), *numbers]
+    values = [encode_label(label, label_type), *numbers]
     return ", ".join(
         f"{json.dumps(name, ensure_ascii=False)}: {value or 'null'}"
         for name, value in zip(names, values, strict=True)
@@ -82,7 +92,7 @@ def make_unique_names(names: Sequence[str], header_keys: list[str]) -> list[str]
 
 
 class TableWriter:
-    """Formats the rows of `source` with the columns `added_names`, for the file `path`.
+    """Formats the rows of `source` with the columns `added_names`.
 
     A review (`is_review`) keeps the input's encoding, and always has a header.
     If `previous_names` are given, they replace `added_names`, and existing columns
@@ -93,12 +103,16 @@ class TableWriter:
         self,
         source: TextTable,
         added_names: Sequence[str],
-        path: str,
+        label_type: str,
+        output: OutputOptions,
         is_review: bool = False,
         previous_names: Sequence[str] = (),
     ) -> None:
         table = source.table
+        path = output.path
         self.reader = table.reader
+        self.label_type = label_type
+        self.format_cells = partial(format_cells, escape=output.escape)
         self.format = choose_format(path, source.format)  # fastText's is delimited
         default_delimiter = choose_delimiter(source.path)
         self.delimiter = choose_delimiter(path, table.delimiter or default_delimiter)
@@ -130,7 +144,9 @@ class TableWriter:
         if self.format is Format.JSON_LINES or not self.has_header:
             return bom
         return (
-            bom + self.delimiter.join(format_cells(self.header + self.new_names)) + "\n"
+            bom
+            + self.delimiter.join(self.format_cells(self.header + self.new_names))
+            + "\n"
         )
 
     def format_rows(self, block: Block, predictions: PredictionColumns) -> str:
@@ -144,8 +160,11 @@ class TableWriter:
         labels, *numbers = predictions
         if self.delimiter == ";":
             numbers = [[cell.replace(".", ",") for cell in cells] for cells in numbers]
-        columns = [*map(format_cells, block.columns), *([] for _ in self.new_names)]
-        added_columns = [format_cells(labels), *numbers]
+        columns = [
+            *map(self.format_cells, block.columns),
+            *([] for _ in self.new_names),
+        ]
+        added_columns = [self.format_cells(labels), *numbers]
         for j, column in zip(self.added_indices, added_columns, strict=True):
             columns[j] = column
         return join_columns(columns, self.delimiter)
@@ -163,7 +182,9 @@ class TableWriter:
             source = remove_json_fields(source, self.overwritten_names)
         input_fields = source[1:-1]
         comma = ", " if input_fields.strip() else ""
-        added_fields = format_json_fields(self.added_names, added_cells)
+        added_fields = format_json_fields(
+            self.added_names, added_cells, self.label_type
+        )
         return f"{{{input_fields}{comma}{added_fields}}}\n"
 
     def check_json_fields(self, block: JsonBlock) -> None:

@@ -190,10 +190,6 @@ AMBIGUOUS_TABLES = {
         "Mailbox export,\n\n" + make_table([["Email", "good"], *ROWS]),
         r"If it is line 3 \('Email', 'good'\), give (.*?)\. If",
     ),
-    "no header, first label mistyped": (
-        make_table([["A fine and moving film", "godo"], *ROWS]),
-        r"If there is none, give (--no-header --text 1 --label 2)\n",
-    ),
     "column name equals a label": (
         make_table(
             [["messages", "kind", "good"], *([x, len(x) % 2, y] for x, y in ROWS)]
@@ -252,6 +248,17 @@ def test_suggested_options_resolve_ambiguous_table_in_one_run(name):
     error_line = get_train_error(content)
     options = re.search(pattern, error_line)[1].split()
     assert train_and_read_model(content, *options) == train_and_read_model(make_table())
+
+
+def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():
+    rows = [[f"{text} {i}", label] for i, (text, label) in enumerate(ROWS * 4)]
+    error_line = get_train_error(
+        make_table([["A fine and moving film", "godo"], *rows])
+    )
+    options = re.search(r"If there is none, give (.*)", error_line)[1].split()
+    report = run_expecting_success("sentiment", "train", "data", "model", *options)
+    assert "left out\tgodo\tline 1\n" in report
+    assert "\ncolumns\t\t\n" in read_file("model")
 
 
 def test_almost_empty_unnamed_columns_are_ignored():
