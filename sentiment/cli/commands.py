@@ -26,7 +26,7 @@ from sentiment.data.labels import LabelledDataset, build_dataset, find_unknown_l
 from sentiment.data.previous_review import audit_previous_review, find_previous_review
 from sentiment.data.reader import read_labelled_table
 from sentiment.data.reviewed_table import format_reviewed_table
-from sentiment.data.writer import get_first_row_number
+from sentiment.data.writer import OutputOptions, get_first_row_number
 from sentiment.metrics import build_outcomes, build_text_outcomes
 from sentiment.model.audit import Audit
 from sentiment.model.classifier import Model, Outcomes, load
@@ -73,7 +73,7 @@ def run_review(args: Namespace) -> None:
         description = "labelled texts, each held out"
         files = render_plot(args, label_names, outcomes, description, audit)
         files[output_path] = format_reviewed_table(
-            dataset, review, previous, args.output
+            dataset, review, previous, OutputOptions(args.output, args.escape)
         )
         write_files(files, check_outputs)
     first_row_number = get_first_row_number(dataset.source, args.output)
@@ -135,9 +135,12 @@ def read_dataset(args: Namespace, model: Model | None = None) -> LabelledDataset
 
 def build_dataset_corpus(dataset: LabelledDataset, seed: int) -> Corpus:
     """Return the corpus of `dataset`, with batches shuffled by `seed`."""
-    return build_corpus(
+    corpus = build_corpus(
         dataset.texts, dataset.labels, seed, dataset.source.column_names
     )
+    # The labels stay strings, so that a JSON number keeps its spelling.
+    corpus.labels = corpus.labels._replace(label_type=dataset.label_type)
+    return corpus
 
 
 @contextmanager
