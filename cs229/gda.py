@@ -9,7 +9,7 @@ theta_0      = log(phi / (1 - phi)) - theta . (mu_0 + mu_1) / 2
 import numpy as np
 lazy from numpy.typing import ArrayLike
 
-from cs229.safeguards.arrays import compute_scores, sigmoid
+from cs229.safeguards.arrays import compute_logits, compute_sigmoid
 from cs229.safeguards.errors import SeparationError
 from cs229.safeguards.outliers import fit_with_outlier_check
 from cs229.safeguards.validation import Estimator, check_binary_labels
@@ -71,7 +71,7 @@ class GDA(Estimator):
     def predict(self, x: ArrayLike) -> np.ndarray:
         """Return p(y = 1 | x) for each row of `x` (n, d)."""
         x = self.check_prediction_data(x)
-        return sigmoid(compute_scores(self.theta, x))
+        return compute_sigmoid(compute_logits(self.theta, x))
 
 
 if __name__ == "__main__":

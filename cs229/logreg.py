@@ -13,10 +13,10 @@ import numpy as np
 lazy from numpy.typing import ArrayLike
 
 from cs229.safeguards.arrays import (
+    compute_logits,
     compute_residuals,
-    compute_scores,
+    compute_sigmoid,
     compute_sigmoid_derivative,
-    sigmoid,
 )
 from cs229.safeguards.errors import SeparationError
 from cs229.safeguards.newton import backtrack_newton_step
@@ -30,8 +30,8 @@ MAX_ITERATIONS = 100
 
 def compute_gradient(theta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return grad J = 1/n X^T (h - y) at `theta` (d,), for `x` (n, d) and `y` (n,)."""
-    residuals = compute_residuals(x @ theta, y)  # h - y
-    return x.T @ residuals / len(x)
+    residuals = compute_residuals(x @ theta, y)  # y - h
+    return -(x.T @ residuals) / len(x)
 
 
 def compute_hessian(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -94,7 +94,7 @@ class LogisticRegression(Estimator):
     def predict(self, x: ArrayLike) -> np.ndarray:
         """Return p(y = 1 | x) for each row of `x` (n, d)."""
         x = self.check_prediction_data(x)
-        return sigmoid(compute_scores(self.theta, x))
+        return compute_sigmoid(compute_logits(self.theta, x))
 
 
 if __name__ == "__main__":

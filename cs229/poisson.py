@@ -11,7 +11,7 @@ the features and finds alpha by a line search, which works for data of any scale
 import numpy as np
 lazy from numpy.typing import ArrayLike
 
-from cs229.safeguards.arrays import compute_scores
+from cs229.safeguards.arrays import compute_logits
 from cs229.safeguards.ascent import (
     NO_CONVERGENCE_MESSAGE,
     Preconditioner,
@@ -106,7 +106,7 @@ class PoissonRegression(Estimator):
     def predict(self, x: ArrayLike) -> np.ndarray:
         """Return the expected count for each row of `x` (n, d)."""
         x = self.check_prediction_data(x)
-        return np.exp(compute_scores(self.theta, x))
+        return np.exp(compute_logits(self.theta, x))
 
 
 if __name__ == "__main__":

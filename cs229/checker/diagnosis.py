@@ -37,12 +37,12 @@ def diagnose_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> 
 
 
 def diagnose_rates(actual: PredictionFile, expected: ExpectedPredictions) -> str:
-    if expected.matches(np.exp(actual.values)):
+    if expected.accepts_values(np.exp(actual.values)):
         return "it contains the log-rates theta . x; apply exp to them"
     if is_truncated(actual, expected):
         return TRUNCATION_MESSAGE
     early_rates = list(simulate_averaged_ascent(expected.train, expected.evaluation))
-    if expected._replace(candidates=early_rates).matches(actual.values):
+    if expected._replace(candidates=early_rates).accepts_values(actual.values):
         return (
             "it matches gradient ascent with step size 1e-5 on the mean gradient, "
             "which stops before converging; sum the gradient over the rows instead"
@@ -67,7 +67,7 @@ def diagnose_probabilities(
             f"{label_error_count:,} of {len(errors):,} labels differ from the "
             "expected ones"
         )
-    if expected.matches(1 - actual.values):
+    if expected.accepts_values(1 - actual.values):
         return "it contains 1 - p, the probability of class 0"
     if names := find_matching_cases(actual):
         return f"it contains the expected values of {' or '.join(names)}"
@@ -114,7 +114,9 @@ def find_matching_cases(actual: PredictionFile) -> list[str]:
     for name, case in CASES.items():
         if Path(name).parent.name == directory.name:
             with suppress(InputError):  # that case's tables are missing or invalid
-                if compute_expected_predictions(directory, case).matches(actual.values):
+                if compute_expected_predictions(directory, case).accepts_values(
+                    actual.values
+                ):
                     names.append(Path(name).name)
     return names
 

@@ -7,7 +7,7 @@ from polarity_io.errors import CommandParser
 from polarity_io.paths import resolve_output_path
 
 
-def create_parser(program_name: str, description: str) -> CommandParser:
+def build_parser(program_name: str, description: str) -> CommandParser:
     """Return a parser of the common arguments, for `python -m cs229.PROGRAM_NAME`."""
     parser = CommandParser(
         prog=f"python -m cs229.{program_name}", description=description

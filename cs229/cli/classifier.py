@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cs229.cli import reports
 from cs229.cli.outputs import Outputs
 from cs229.data.dataset import Dataset
-from cs229.safeguards.arrays import compute_log_loss, compute_scores
+from cs229.safeguards.arrays import compute_log_loss, compute_logits
 lazy from cs229.cli import plots
 lazy from cs229.gda import GDA
 lazy from cs229.logreg import LogisticRegression
@@ -34,7 +34,7 @@ def evaluate_classifier(
     if (has_label := valid.has_label).any():
         y = valid.y[has_label]
         accuracy = reports.compute_accuracy(probabilities[has_label], y)
-        loss = compute_log_loss(compute_scores(model.theta, valid.x)[has_label], y)
+        loss = compute_log_loss(compute_logits(model.theta, valid.x)[has_label], y)
         report_lines.append(f"validation accuracy = {accuracy:.4f}")
         report_lines.append(f"validation log-loss = {loss:.4f}")
     figures = {}

@@ -35,7 +35,7 @@ def translate_fit_errors(
         yield
     except OutlierError as error:
         message = f"this row {error.reason}"
-        raise dataset.source.make_row_error(error.row_index, message) from None
+        raise dataset.source.build_row_error(error.row_index, message) from None
     except SeparationError as error:
         clauses = [
             describe_separating_features(dataset, y),

@@ -20,10 +20,10 @@ from polarity_io.errors import CommandParser
 lazy from cs229.cli import plots
 
 
-def create_parser() -> CommandParser:
+def build_parser() -> CommandParser:
     """Return the parser of featuremap's arguments."""
     description = "Polynomial regression by the normal equations."
-    parser = arguments.create_parser("featuremap", description)
+    parser = arguments.build_parser("featuremap", description)
     parser.add_argument(
         "--degree",
         dest="degrees",
@@ -87,4 +87,4 @@ def compute_outputs(args: Namespace) -> Outputs:
 
 
 def main() -> None:
-    run_command(create_parser(), compute_outputs)
+    run_command(build_parser(), compute_outputs)

@@ -17,9 +17,9 @@ from polarity_io.errors import CommandParser
 from polarity_io.names import quote_name
 
 
-def create_parser() -> CommandParser:
+def build_parser() -> CommandParser:
     """Return the parser of gda's arguments."""
-    parser = arguments.create_parser("gda", "Gaussian discriminant analysis.")
+    parser = arguments.build_parser("gda", "Gaussian discriminant analysis.")
     parser.add_argument(
         "--log",
         action="append",
@@ -78,4 +78,4 @@ def compute_outputs(args: Namespace) -> Outputs:
 
 
 def main() -> None:
-    run_command(create_parser(), compute_outputs)
+    run_command(build_parser(), compute_outputs)

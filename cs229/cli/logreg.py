@@ -12,11 +12,9 @@ from cs229.logreg import LogisticRegression
 from polarity_io.errors import CommandParser
 
 
-def create_parser() -> CommandParser:
+def build_parser() -> CommandParser:
     """Return the parser of logreg's arguments."""
-    parser = arguments.create_parser(
-        "logreg", "Logistic regression by Newton's method."
-    )
+    parser = arguments.build_parser("logreg", "Logistic regression by Newton's method.")
     parser.add_argument(
         "--l2",
         type=float,
@@ -43,4 +41,4 @@ def compute_outputs(args: Namespace) -> Outputs:
 
 
 def main() -> None:
-    run_command(create_parser(), compute_outputs)
+    run_command(build_parser(), compute_outputs)

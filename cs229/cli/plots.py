@@ -73,10 +73,10 @@ def plot_boundary(
     axes.margins(0.12)
     x_1, x_2 = np.meshgrid(axes.get_xlim(), axes.get_ylim())
     theta_1, theta_2 = theta[1:][feature_indices]
-    corner_scores = theta[0] + theta_1 * x_1 + theta_2 * x_2
-    is_visible = corner_scores.min() < 0 < corner_scores.max()
+    corner_logits = theta[0] + theta_1 * x_1 + theta_2 * x_2
+    is_visible = corner_logits.min() < 0 < corner_logits.max()
     if is_visible:
-        axes.contour(x_1, x_2, corner_scores, levels=[0], colors="red", linewidths=2)
+        axes.contour(x_1, x_2, corner_logits, levels=[0], colors="red", linewidths=2)
     boundary_label = "p = 0.5" if is_visible else "p = 0.5, out of view"
     axes.plot([], [], color="red", linewidth=2, label=boundary_label)
     add_legend(

@@ -16,10 +16,10 @@ from polarity_io.errors import CommandParser
 lazy from cs229.cli import plots
 
 
-def create_parser() -> CommandParser:
+def build_parser() -> CommandParser:
     """Return the parser of poisson's arguments."""
     description = "Poisson regression by gradient ascent."
-    parser = arguments.create_parser("poisson", description)
+    parser = arguments.build_parser("poisson", description)
     parser.add_argument(
         "--step-size",
         type=float,
@@ -60,4 +60,4 @@ def compute_outputs(args: Namespace) -> Outputs:
 
 
 def main() -> None:
-    run_command(create_parser(), compute_outputs)
+    run_command(build_parser(), compute_outputs)

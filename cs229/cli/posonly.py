@@ -33,7 +33,7 @@ class ModelResult(NamedTuple):
     probabilities: np.ndarray  # (n,), p(t = 1 | x) on the test set
 
 
-def create_parser() -> CommandParser:
+def build_parser() -> CommandParser:
     """Return the parser of posonly's arguments."""
     parser = CommandParser(
         prog="python -m cs229.posonly", description="Learn from positive-only labels."
@@ -147,4 +147,4 @@ def main() -> None:
             os.makedirs(args.output_directory, exist_ok=True)
         return outputs
 
-    run_command(create_parser(), prepare_outputs)
+    run_command(build_parser(), prepare_outputs)

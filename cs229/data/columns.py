@@ -63,7 +63,7 @@ def select_default_features(table: Table, label_columns: Sequence[int]) -> list[
         seen_names.add(name)
         if name == "t":
             reason = "may be the true class or a feature"
-            raise make_ambiguity_error(table, feature_columns, column, reason)
+            raise build_ambiguity_error(table, feature_columns, column, reason)
     return feature_columns
 
 
@@ -87,7 +87,7 @@ def check_row_number_column(
             ) and not NUMBERED_FEATURE_PATTERN.fullmatch(name)
         if is_row_number:
             reason = "may be row numbers or a feature"
-            raise make_ambiguity_error(table, feature_columns, column, reason)
+            raise build_ambiguity_error(table, feature_columns, column, reason)
 
 
 def is_row_counter(values: np.ndarray) -> bool:
@@ -109,14 +109,14 @@ def check_identifier_column(
     """Reject an ignored id `column` whose `unique_cells` cannot be row identifiers."""
     if len(unique_cells) < row_count:
         reason = "has duplicate values, so it may be a feature"
-        raise make_ambiguity_error(table, feature_columns, column, reason)
+        raise build_ambiguity_error(table, feature_columns, column, reason)
     with np.errstate(invalid="ignore"):
         if (parse_cells(unique_cells) % 1 > 0).any():
             reason = "has non-integer values, so it may be a feature"
-            raise make_ambiguity_error(table, feature_columns, column, reason)
+            raise build_ambiguity_error(table, feature_columns, column, reason)
 
 
-def make_ambiguity_error(
+def build_ambiguity_error(
     table: Table, feature_columns: list[int], column: int, reason: str
 ) -> InputError:
     """Return an error that offers --features both with and without `column`."""

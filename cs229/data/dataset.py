@@ -33,14 +33,14 @@ class Source(NamedTuple):
         """Return an error with `message` that names the file."""
         return InputError(f"{self.path}: {message}")
 
-    def make_row_error(self, row_index: int, message: str) -> InputError:
+    def build_row_error(self, row_index: int, message: str) -> InputError:
         """Return an error with `message` that names the line of row `row_index`."""
         return self.table.reader.make_error(self.line_numbers[row_index], message)
 
     def raise_if_any(self, is_invalid: np.ndarray, message: str) -> None:
         """Raise `message` at the first row for which `is_invalid` (n,) is true."""
         if is_invalid.any():
-            raise self.make_row_error(int(is_invalid.argmax()), message)
+            raise self.build_row_error(int(is_invalid.argmax()), message)
 
     def find_feature_index(self, name: str) -> int | None:
         """Return the index in x of the column `name`, or None if it is no feature."""

@@ -121,7 +121,7 @@ def check_numbers(
 ) -> None:
     """Raise for the first invalid or ambiguous cell that `parser` read from `table`."""
     if parser.first_errors:
-        raise make_invalid_cell_error(table, parser, feature_columns, row_count)
+        raise build_invalid_cell_error(table, parser, feature_columns, row_count)
     if location := parser.get_ambiguous_location():
         raise table.reader.make_error(
             location.line_number,
@@ -132,7 +132,7 @@ def check_numbers(
         )
 
 
-def make_invalid_cell_error(
+def build_invalid_cell_error(
     table: Table, parser: NumberParser, feature_columns: list[int], row_count: int
 ) -> InputError:
     """Return an error for the first invalid cell in `parser`, with a count of them."""

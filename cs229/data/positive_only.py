@@ -35,7 +35,7 @@ def read_positive_only_datasets(
         t = encode_classes(table, "t", t_class_names)
         message = "y is 1 where t is 0; only positives may be labelled"
         table.source.raise_if_any(np.greater(y, t), message)
-        datasets.append(table.make_dataset(y, t, y_class_names))
+        datasets.append(table.build_dataset(y, t, y_class_names))
 
     train = datasets[0]
     if train.has_true_label.any():

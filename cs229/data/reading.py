@@ -16,7 +16,7 @@ def read_regression_datasets(
 ) -> list[Dataset]:
     """Return a Dataset with numeric labels for each of `paths`, training file first."""
     tables = TableParser(options, is_regression=True).parse_files(paths)
-    datasets = [table.make_dataset(table.responses) for table in tables]
+    datasets = [table.build_dataset(table.responses) for table in tables]
     train = datasets[0]
     require_labels(train.source, train.label_name, train.y)
     return datasets
@@ -29,7 +29,7 @@ def read_classification_datasets(
     tables = TableParser(options).parse_files(paths)
     class_names = find_class_names(tables[0], "y")
     datasets = [
-        table.make_dataset(
+        table.build_dataset(
             encode_classes(table, "y", class_names), class_names=class_names
         )
         for table in tables

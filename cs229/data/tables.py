@@ -46,7 +46,7 @@ class ParsedTable(NamedTuple):
     label_name: str
     ignored_columns: list[str]
 
-    def make_dataset(
+    def build_dataset(
         self,
         y: np.ndarray | None,
         t: np.ndarray | None = None,

@@ -71,7 +71,7 @@ def run_experiment(name: str, data_directory: Path) -> Outputs:
         argv.append(str(BUILD_DIRECTORY / f"{name}_pred.txt"))
         if has_figure:
             argv += ["--plot", str(BUILD_DIRECTORY / f"{name}.png")]
-    args = program.create_parser().parse_args([*argv, *options.split()])
+    args = program.build_parser().parse_args([*argv, *options.split()])
     return program.compute_outputs(args)
 
 

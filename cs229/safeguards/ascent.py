@@ -5,7 +5,7 @@ With raw features, a step size that suits one dataset diverges or stalls on anot
 
 import numpy as np
 
-from cs229.safeguards.arrays import compute_scores
+from cs229.safeguards.arrays import compute_logits
 from cs229.safeguards.errors import FitError
 from cs229.safeguards.whitening import WhiteningTransform
 
@@ -59,7 +59,7 @@ class Preconditioner:
     def update_transform(self, theta: np.ndarray) -> np.ndarray:
         """Whiten for the rates at `theta`, and return it in the new coordinates."""
         raw_theta = self.convert_to_raw(theta)
-        rates = np.exp(compute_scores(raw_theta, self.raw_x))
+        rates = np.exp(compute_logits(raw_theta, self.raw_x))
         # If a feature selects only rows with y = 0, their rates fall until the gradient
         # rounds to 0, which looks like a maximum. A weight of 0 for those rows reduces
         # the rank of the whitened features, which is detected below.
@@ -71,13 +71,13 @@ class Preconditioner:
 
 
 def compute_log_likelihood_change(
-    score_change: np.ndarray, rates: np.ndarray, y: np.ndarray
+    log_rate_change: np.ndarray, rates: np.ndarray, y: np.ndarray
 ) -> float:
-    """Return the log-likelihood's change if log `rates` changes by `score_change`.
+    """Return the log-likelihood's change if log `rates` changes by `log_rate_change`.
 
     All arguments have shape (n,). Subtracting two log-likelihoods would lose precision.
     """
-    return y @ score_change - rates @ np.expm1(score_change)
+    return y @ log_rate_change - rates @ np.expm1(log_rate_change)
 
 
 def find_armijo_step_size(
@@ -92,11 +92,11 @@ def find_armijo_step_size(
     where it would be mistaken for convergence.
     """
     alpha = preconditioner.alpha
-    score_direction = preconditioner.x @ gradient
+    log_rate_direction = preconditioner.x @ gradient
     squared_norm = gradient @ gradient
     while alpha / 2 * np.sqrt(squared_norm) > min_step_norm:
         increase = compute_log_likelihood_change(
-            alpha * score_direction, rates, preconditioner.y
+            alpha * log_rate_direction, rates, preconditioner.y
         )
         if increase >= alpha * squared_norm / 4:
             break

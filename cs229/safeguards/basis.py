@@ -22,7 +22,7 @@ SERIES_RADIUS = 16  # within this of its centre, the sine series is accurate to 
 SERIES_TERM_COUNT = 110
 
 
-def make_collinear_sine_error(degree: int) -> FitError:
+def build_collinear_sine_error(degree: int) -> FitError:
     """Return the error for a sine feature that a polynomial of `degree` reproduces."""
     return FitError(
         f"on these x, sin(x) is numerically equal to a polynomial of degree {degree}"
@@ -90,7 +90,7 @@ class PolynomialsAndSine:
         residual = self.compute_residual(x, self.polynomials(x))
         self.residual_scale = np.abs(residual).max()
         if not self.residual_scale > 1e-10 * term_magnitude:
-            raise make_collinear_sine_error(degree)
+            raise build_collinear_sine_error(degree)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickled `state`, migrating the attribute names of 4.0.0."""

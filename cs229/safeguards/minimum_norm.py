@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from cs229.safeguards.basis import make_collinear_sine_error
+from cs229.safeguards.basis import build_collinear_sine_error
 
 convert_to_decimals = np.frompyfunc(Decimal, 1, 1)  # exact, elementwise
 
@@ -57,7 +57,7 @@ class ShortestCurve:
         # sin(x) is computed in floats, and its coefficient amplifies their error.
         max_sine_coefficient = 1e9 * max(1.0, np.abs(means).max())
         if sine and abs(self.theta[-1]) > max_sine_coefficient:
-            raise make_collinear_sine_error(degree)
+            raise build_collinear_sine_error(degree)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickled `state`, migrating the attribute names of 4.0.0."""

@@ -8,9 +8,9 @@ from cs229.safeguards.errors import SeparationError
 MAX_RARE_FRACTION = 0.25  # of the rows of a class
 
 
-def is_separating(scores: np.ndarray, y: np.ndarray) -> bool:
-    """Return whether `scores` (n,) give `y` a positive margin and no negative one."""
-    margins = (2 * y - 1) * scores
+def is_separating(logits: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether `logits` (n,) give `y` a positive margin and no negative one."""
+    margins = (2 * y - 1) * logits
     return bool(margins.min() > -1e-12 * margins.max())
 
 
@@ -52,21 +52,21 @@ def backtrack_newton_step(
     The loss is the log-loss on `x` (n, d) and `y` (n,) + theta^T `penalty` theta / 2.
     Raise SeparationError if there is no penalty and the step separates the classes.
     """
-    scores = x @ theta
-    score_change = x @ step
+    logits = x @ theta
+    logit_change = x @ step
     if not penalty.any() and (
-        is_separating(score_change, y) or is_separating(scores + score_change, y)
+        is_separating(logit_change, y) or is_separating(logits + logit_change, y)
     ):
         raise SeparationError(
             "the classes are separable (completely or with ties), "
             "so the likelihood has no maximum"
         )
-    if np.abs(score_change).max() < 1:  # the Hessian changes too little to overshoot
+    if np.abs(logit_change).max() < 1:  # the Hessian changes too little to overshoot
         return step
 
     def compute_loss(step_size: float) -> float:
         new_theta = theta + step_size * step
-        log_loss = compute_log_loss(scores + step_size * score_change, y)
+        log_loss = compute_log_loss(logits + step_size * logit_change, y)
         return log_loss + new_theta @ penalty @ new_theta / 2
 
     step_size = 1.0

@@ -50,8 +50,8 @@ def test_poisson_log_likelihood_change_matches_direct_difference():
         return np.sum(COUNTS * (DESIGN @ theta) - np.exp(DESIGN @ theta))
 
     expected = compute_log_likelihood(2 * THETA) - compute_log_likelihood(THETA)
-    scores = DESIGN @ THETA
-    actual = compute_log_likelihood_change(scores, np.exp(scores), COUNTS)
+    log_rates = DESIGN @ THETA
+    actual = compute_log_likelihood_change(log_rates, np.exp(log_rates), COUNTS)
     assert actual == pytest.approx(expected)
 
 

@@ -177,8 +177,8 @@ def test_classifier_reports_theta_and_metrics(cs229_synthetic_directory, program
         cs229_synthetic_directory, program, "linearclass/ds2_"
     )
     intercept, *coefficients = parse_report_values(report, "theta")
-    scores = intercept + valid[:, :2] @ coefficients
-    assert scores == pytest.approx(np.log(p / (1 - p)), abs=1e-4)
+    logits = intercept + valid[:, :2] @ coefficients
+    assert logits == pytest.approx(np.log(p / (1 - p)), abs=1e-4)
     y = valid[:, 2]
     assert parse_report_values(report, "validation accuracy") == np.mean(p.round() == y)
     expected_loss = round(-np.log(np.abs(1 - y - p)).mean(), 4)
@@ -218,8 +218,8 @@ def test_poisson_reports_theta_and_rmse(cs229_synthetic_directory):
         cs229_synthetic_directory, "poisson", "poisson/"
     )
     intercept, *coefficients = parse_report_values(report, "theta")
-    scores = intercept + valid[:, :4] @ coefficients
-    assert np.exp(scores) == pytest.approx(rates, rel=1e-5)
+    log_rates = intercept + valid[:, :4] @ coefficients
+    assert np.exp(log_rates) == pytest.approx(rates, rel=1e-5)
     rmse = np.linalg.norm(rates - valid[:, 4]) / np.sqrt(len(rates))
     actual_rmse = parse_report_values(report, "validation RMSE")
     assert actual_rmse == pytest.approx(rmse, rel=1e-4)

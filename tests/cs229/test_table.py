@@ -24,7 +24,7 @@ def format_clean_rows(format_row):
     return "".join(format_row(line.split(",")) + "\n" for line in CLEAN.splitlines())
 
 
-def make_table(header, row_suffix=""):
+def build_table(header, row_suffix=""):
     """Return the rows of CLEAN under `header`, each followed by `row_suffix`."""
     return header + "\n" + "".join(f"{row}{row_suffix}\n" for row in ROWS)
 
@@ -93,18 +93,22 @@ def test_preamble_is_skipped_and_reported_for_each_file(table, lines):
 
 
 def test_posonly_reports_the_preamble_of_the_validation_file():
-    paths = write_file("train", CLEAN), write_file("valid", "title\n" + CLEAN), "train"
+    paths = (
+        write_file("train", CLEAN),
+        write_file("valid", "preamble\n" + CLEAN),
+        "train",
+    )
     report = run_expecting_success("cs229.posonly", *paths, "out")
     assert report.startswith("skipped above the header of valid: line 1\nalpha")
 
 
 def test_label_value_given_as_column_name_is_rejected():
-    table = make_table("age,dose,outcome").replace(",1\n", ",cured\n")
+    table = build_table("age,dose,outcome").replace(",1\n", ",cured\n")
     error = get_logreg_error(table.replace(",0\n", ",ill\n"), "--label", "cured")
     assert "train:1: no column is named 'cured'; the header has 'age', 'dose'," in error
 
 
-def make_counter_table(name, values):
+def build_counter_table(name, values):
     """Return a table whose column `name` has `values`, beside a feature and y."""
     rows = [f"{value},{i * 7 % 5},{i % 2}\n" for i, value in enumerate(values)]
     return f"{name},dose,y\n" + "".join(rows)
@@ -112,7 +116,7 @@ def make_counter_table(name, values):
 
 @pytest.mark.parametrize(("name", "start"), [("RowNumber", 1), ("Site", 0)])
 def test_column_that_counts_the_rows_needs_the_features_option(name, start):
-    table = make_counter_table(name, range(start, start + 10))
+    table = build_counter_table(name, range(start, start + 10))
     assert get_logreg_error(table).endswith(
         f"'{name}' may be row numbers or a feature; give --features {name} dose to "
         "include it, or --features dose to exclude it\n"
@@ -131,7 +135,7 @@ def test_column_that_counts_the_rows_needs_the_features_option(name, start):
     ],
 )
 def test_column_that_is_not_a_row_counter_is_a_feature(name, values):
-    table = make_counter_table(name, values)
+    table = build_counter_table(name, values)
     assert f"(intercept, {name}, dose)" in run_logreg(table, valid=table)[0]
 
 
@@ -230,12 +234,12 @@ def test_headerless_validation_table_may_omit_only_a_final_label():
 
 @pytest.mark.parametrize("header", ["0,1,2", HEADER])
 def test_header_only_in_validation_table_is_rejected(header):
-    error = get_logreg_error("\n".join(ROWS), "--label", 3, valid=make_table(header))
+    error = get_logreg_error("\n".join(ROWS), "--label", 3, valid=build_table(header))
     assert "valid:1: this row looks like a header, and train has none" in error
 
 
 def test_column_names_that_differ_only_in_case_are_distinct():
-    table = make_table("m,M,y")
+    table = build_table("m,M,y")
     options = ["--features", "m", "M"]
     assert "(intercept, m, M)" in run_logreg(table, *options, valid=table)[0]
     write_file("valid", "m,z\n1,1\n")
@@ -245,7 +249,7 @@ def test_column_names_that_differ_only_in_case_are_distinct():
     error = run_expecting_error("cs229.gda", "train", "train", "pred", *options)
     assert "train:3: M must be positive" in error
     unlabelled = "a,Y\n" + "".join(row[:-2] + "\n" for row in ROWS)
-    assert run_logreg(make_table("a,Y,y"), valid=unlabelled)[1] == run_logreg(CLEAN)[1]
+    assert run_logreg(build_table("a,Y,y"), valid=unlabelled)[1] == run_logreg(CLEAN)[1]
 
 
 def test_validation_table_may_reorder_and_add_columns():
@@ -256,34 +260,34 @@ def test_validation_table_may_reorder_and_add_columns():
 @pytest.mark.parametrize(
     ("table", "options"),
     [
-        (make_table("age,years of school,y"), []),
-        (make_table("age,educ,Vote"), ["--label", "vote"]),
-        (make_table("X,Z,y"), []),
-        (make_table("lipid,COVID,y"), []),
-        (make_table("2019,2020,2021"), ["--label", "2021"]),
-        (make_table("400,450,500"), ["--label", "500"]),
+        (build_table("age,years of school,y"), []),
+        (build_table("age,educ,Vote"), ["--label", "vote"]),
+        (build_table("X,Z,y"), []),
+        (build_table("lipid,COVID,y"), []),
+        (build_table("2019,2020,2021"), ["--label", "2021"]),
+        (build_table("400,450,500"), ["--label", "500"]),
         ("\n".join(ROWS), ["--label", "3"]),
-        (make_table("xp,age,y"), []),
-        (make_table("T,P,y"), ["--features", "t", "--features", "p"]),
-        (make_table("$HOME,-b,y"), ["--features", "1", "2"]),
-        (make_table("a,b,y,note", ',"1,5\n""so"""'), ["--features", "a", "b"]),
+        (build_table("xp,age,y"), []),
+        (build_table("T,P,y"), ["--features", "t", "--features", "p"]),
+        (build_table("$HOME,-b,y"), ["--features", "1", "2"]),
+        (build_table("a,b,y,note", ',"1,5\n""so"""'), ["--features", "a", "b"]),
         pytest.param(
-            make_table("a,b,y,note", f',"{"x" * 200_000}"'),
+            build_table("a,b,y,note", f',"{"x" * 200_000}"'),
             ["--features", "a", "b"],
             id="long cell",
         ),
         ("Made,by,me\n" + CLEAN, ["--label", "y"]),
-        (make_table("a,Y,y"), []),
-        (make_table("2019,2020,y"), []),
-        (make_table("0,1,2"), ["--label", "2"]),
-        (make_table('age,"Height\n(cm)",y'), []),
-        (make_table("xp,age,y,name,t", ",Ann,7"), ["--features", "xp", "age"]),
+        (build_table("a,Y,y"), []),
+        (build_table("2019,2020,y"), []),
+        (build_table("0,1,2"), ["--label", "2"]),
+        (build_table('age,"Height\n(cm)",y'), []),
+        (build_table("xp,age,y,name,t", ",Ann,7"), ["--features", "xp", "age"]),
         (
-            make_table("t,index,xlabel"),
+            build_table("t,index,xlabel"),
             ["--features", "t", "index", "--label", "xlabel"],
         ),
-        (make_table("âge,éduc,y").encode("cp1252"), ["--encoding", "cp1252"]),
-        (make_table("age,educ,y").encode("utf-16"), ["--encoding", "utf-16"]),
+        (build_table("âge,éduc,y").encode("cp1252"), ["--encoding", "cp1252"]),
+        (build_table("age,educ,y").encode("utf-16"), ["--encoding", "utf-16"]),
     ],
 )
 def test_custom_column_names_match_clean_table(table, options):
@@ -294,34 +298,34 @@ def test_custom_column_names_match_clean_table(table, options):
     ("table", "message"),
     [
         (
-            make_table("T,P,y"),
+            build_table("T,P,y"),
             "give --features T P to include it, or --features P to exclude",
         ),
         (
-            make_table("a,b,y,id", ",7"),
+            build_table("a,b,y,id", ",7"),
             "'id' has duplicate values, so it may be a feature; give --features a",
         ),
         (
-            make_table("a,b,y,SiteID", ",7"),
+            build_table("a,b,y,SiteID", ",7"),
             "'SiteID' has duplicate values, so it may be a feature",
         ),
-        (make_table("ID,OD,y"), "'ID' has non-integer values, so it may be a feature"),
+        (build_table("ID,OD,y"), "'ID' has non-integer values, so it may be a feature"),
         (
             add_row_numbers("X"),
             "'X' may be row numbers or a feature; give --features X x_1 x_2",
         ),
         (
-            make_table("xp,my age,y,name", ",Ann"),
+            build_table("xp,my age,y,name", ",Ann"),
             "exclude 'name' with --features xp \"my age\"",
         ),
-        (make_table("$HOME,a`b`,y,name", ",Ann"), "with --features 1 2\n"),
+        (build_table("$HOME,a`b`,y,name", ",Ann"), "with --features 1 2\n"),
         (
-            make_table("a,b,y,day", ",31.01.2020"),
+            build_table("a,b,y,day", ",31.01.2020"),
             "'day' is not a number in 6 of 6 rows",
         ),
-        (make_table("a,b,y") + "1,1,\n" * 2, "train:8: 'y' is missing in 2 of 8 rows"),
+        (build_table("a,b,y") + "1,1,\n" * 2, "train:8: 'y' is missing in 2 of 8 rows"),
         (
-            "Made,by,me\n" + make_table("a,b,c"),
+            "Made,by,me\n" + build_table("a,b,c"),
             "train:2: the header is ambiguous. If it is line 2 ('a', 'b', 'c'), give "
             "--label c or",
         ),
@@ -336,14 +340,14 @@ def test_custom_column_names_match_clean_table(table, options):
         (gzip.compress(CLEAN.encode(), mtime=0), "train:1: this is a .gz file"),
         (b"PK\x03\x04\x14\x00\xff", "train:1: this is an .xlsx or .zip file"),
         (
-            make_table("a,b,vote"),
+            build_table("a,b,vote"),
             "no column is named 'y'; the header has 'a', 'b', 'vote'; "
             "name the label with",
         ),
-        (make_table("id,,y"), "no feature column among 'id', '', 'y'"),
-        (make_table("x_1,X_1,y"), "train:1: duplicate column name 'x_1'"),
+        (build_table("id,,y"), "no feature column among 'id', '', 'y'"),
+        (build_table("x_1,X_1,y"), "train:1: duplicate column name 'x_1'"),
         (
-            make_table("âge,b,y").encode("cp1252"),
+            build_table("âge,b,y").encode("cp1252"),
             "not UTF-8; save it as UTF-8, or give --encoding with the file's real",
         ),
         (
