@@ -79,7 +79,7 @@ def find_unchecked_predictions(directory: Path) -> list[str]:
 
 
 def find_source_directory(directory: Path) -> Path:
-    """Return `directory` or its src, whichever contains the problems' directories."""
+    """Accept either the problem set's directory or its src."""
     for candidate in (directory / "src", directory):
         if any((candidate / name).parent.is_dir() for name in CASES):
             return candidate

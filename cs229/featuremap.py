@@ -18,13 +18,13 @@ MAX_DEGREE = 30
 
 
 def feature_map(x: np.ndarray, degree: int, sine: bool) -> np.ndarray:
-    """Return X for `x` (n,): columns 1, x, ..., x^`degree`, and sin(x) if `sine`."""
+    """Return the design matrix X, with columns 1, x, ..., x^k and perhaps sin(x)."""
     powers = np.vander(x, degree + 1, increasing=True)
     return np.column_stack([powers, np.sin(x.astype(float))]) if sine else powers
 
 
 def solve_normal_equations(features: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the least-squares weights (d,) for `features` (n, d) and `y` (n,)."""
+    """Solve X^T X theta = X^T y, where X is `features` (n, d)."""
     return np.linalg.solve(features.T @ features, features.T @ y)
 
 
@@ -43,7 +43,7 @@ class LinearModel(Estimator):
 
     @np.errstate(all="ignore")
     def fit(self, x: ArrayLike, y: ArrayLike) -> LinearModel:
-        """Fit the raw attribute `x`, of shape (n,) or (n, 1), to `y` (n,)."""
+        """Apply the feature map to the raw attribute (n,) or (n, 1), and fit it."""
         x, y = self.check_training_data(x, y)
         x = check_single_feature(x)
         feature_count = self.degree + (2 if self.sine else 1)
@@ -58,7 +58,7 @@ class LinearModel(Estimator):
 
     @np.errstate(all="ignore")
     def predict(self, x: ArrayLike) -> np.ndarray:
-        """Return h(x) for each value of `x`, of shape (n,) or (n, 1)."""
+        """Evaluate the fitted curve at the raw attribute, of shape (n,) or (n, 1)."""
         x = self.check_prediction_data(x)
         return self.curve(check_single_feature(x))
 

@@ -19,10 +19,7 @@ from cs229.safeguards.whitening import WhiteningTransform
 def estimate_parameters(
     x: np.ndarray, y: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the maximum-likelihood phi, mu_0 (d,), mu_1 (d,) and sigma (d, d).
-
-    `x` has shape (n, d), and `y` (n,) is 0 or 1.
-    """
+    """Return the maximum-likelihood phi, mu_0 (d,), mu_1 (d,) and sigma (d, d)."""
     phi = float(y.mean())
     mu_0 = (1 - y) @ x / np.sum(1 - y)
     mu_1 = y @ x / np.sum(y)
@@ -35,7 +32,7 @@ def estimate_parameters(
 def compute_theta(
     phi: float, mu_0: np.ndarray, mu_1: np.ndarray, sigma: np.ndarray
 ) -> np.ndarray:
-    """Return the posterior's theta_0 and theta (d + 1,) for these GDA parameters.
+    """Return theta (d + 1,) of the posterior, with theta_0 first.
 
     The singularity threshold for `sigma` assumes whitened features.
     """
@@ -55,7 +52,7 @@ class GDA(Estimator):
     theta: np.ndarray  # (d + 1,), theta_0 first
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> GDA:
-        """Fit `x` (n, d) to the labels `y` (n,), 0 or 1."""
+        """Fit features (n, d), with no intercept column, to labels 0 and 1."""
 
         def fit_theta(x: np.ndarray, y: np.ndarray) -> np.ndarray:
             whitening = WhiteningTransform(x)
@@ -69,7 +66,7 @@ class GDA(Estimator):
         return self
 
     def predict(self, x: ArrayLike) -> np.ndarray:
-        """Return p(y = 1 | x) for each row of `x` (n, d)."""
+        """Return p(y = 1 | x) for each row."""
         x = self.check_prediction_data(x)
         return compute_sigmoid(compute_logits(self.theta, x))
 

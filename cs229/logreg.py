@@ -29,13 +29,13 @@ MAX_ITERATIONS = 100
 
 
 def compute_gradient(theta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return grad J = 1/n X^T (h - y) at `theta` (d,), for `x` (n, d) and `y` (n,)."""
+    """Return grad J = -1/n X^T (y - h), of shape (d,)."""
     residuals = compute_residuals(x @ theta, y)  # y - h
     return -(x.T @ residuals) / len(x)
 
 
 def compute_hessian(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Return H = 1/n X^T diag(h (1 - h)) X at `theta` (d,), for `x` (n, d)."""
+    """Return H = 1/n X^T diag(h (1 - h)) X, of shape (d, d)."""
     weights = compute_sigmoid_derivative(x @ theta)  # h (1 - h)
     weighted_x = x * np.sqrt(weights)[:, None]
     return weighted_x.T @ weighted_x / len(x)
@@ -46,7 +46,7 @@ def run_newtons_method(
 ) -> tuple[np.ndarray, int]:
     """Minimize J + 1/2 theta^T `penalty` theta; return theta and the iteration count.
 
-    `x` (n, d) includes the intercept column, `y` is (n,) and `penalty` is (d, d).
+    `x` (n, d) must include the intercept column.
     """
     theta = np.zeros(x.shape[1])
     with suppress(np.linalg.LinAlgError):
@@ -76,7 +76,7 @@ class LogisticRegression(Estimator):
         self.l2 = l2
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> LogisticRegression:
-        """Fit `x` (n, d) to the labels `y` (n,), 0 or 1. The intercept is added."""
+        """Fit features (n, d), with no intercept column, to labels 0 and 1."""
 
         def fit_theta(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, int]:
             # Newton's method is affine invariant: converted to raw coordinates, each
@@ -92,7 +92,7 @@ class LogisticRegression(Estimator):
         return self
 
     def predict(self, x: ArrayLike) -> np.ndarray:
-        """Return p(y = 1 | x) for each row of `x` (n, d)."""
+        """Return p(y = 1 | x) for each row."""
         x = self.check_prediction_data(x)
         return compute_sigmoid(compute_logits(self.theta, x))
 

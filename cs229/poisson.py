@@ -31,9 +31,9 @@ PRECONDITIONER_UPDATE_INTERVAL = 25  # iterations
 def run_gradient_ascent(
     x: np.ndarray, y: np.ndarray, step_size: float
 ) -> tuple[np.ndarray, int]:
-    """Return theta (d,) and the iteration count of ascent with a fixed `step_size`.
+    """Run the problem set's algorithm; return theta and the iteration count.
 
-    `x` (n, d) includes the intercept column, and `y` is (n,).
+    `x` (n, d) must include the intercept column.
     """
     theta = np.zeros(x.shape[1])
     for iteration in range(1, MAX_ITERATIONS + 1):
@@ -52,9 +52,9 @@ def run_gradient_ascent(
 
 @np.errstate(all="ignore")  # an outlier may overflow exp, which ends in FitError
 def run_preconditioned_ascent(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the theta (d + 1,) that maximizes l for `x` (n, d) and `y` (n,).
+    """Maximize l with a line search, from the theta that predicts the mean count.
 
-    The initial theta predicts the mean of y. The step size comes from a line search.
+    `x` (n, d) has no intercept column, and theta (d + 1,) has the intercept first.
     """
     preconditioner = Preconditioner(x, y)
     initial_theta = np.append(np.log(y.mean()), np.zeros(x.shape[1]))
@@ -89,7 +89,7 @@ class PoissonRegression(Estimator):
         self.step_size = step_size
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> PoissonRegression:
-        """Fit `x` (n, d) to the non-negative `y` (n,). The intercept is added."""
+        """Fit features (n, d), with no intercept column, to non-negative responses."""
         x, y = self.check_training_data(x, y)
         if y.min() < 0:
             raise ValueError(f"y must be non-negative, not {y.min():g}")
@@ -104,7 +104,7 @@ class PoissonRegression(Estimator):
 
     @np.errstate(over="ignore")
     def predict(self, x: ArrayLike) -> np.ndarray:
-        """Return the expected count for each row of `x` (n, d)."""
+        """Return the expected count, exp(theta . x), for each row."""
         x = self.check_prediction_data(x)
         return np.exp(compute_logits(self.theta, x))
 

@@ -16,7 +16,7 @@ from cs229.safeguards.errors import FitError
 def estimate_alpha(
     naive_model: LogisticRegression, x: np.ndarray, y: np.ndarray
 ) -> float:
-    """Return the mean prediction of `naive_model` on the rows of `x` with `y` = 1."""
+    """Return the mean of h(x) over the labelled positives."""
     alpha = float(naive_model.predict(x[y == 1]).mean())
     if alpha == 0:
         raise FitError("alpha is 0: every labelled positive has probability 0")
@@ -24,14 +24,14 @@ def estimate_alpha(
 
 
 def adjust_probabilities(h: np.ndarray, alpha: float) -> np.ndarray:
-    """Return p(t = 1 | x) = `h` / `alpha`, capped at 1."""
+    """Return p(t = 1 | x) = h / alpha, capped at 1."""
     return np.minimum(h, alpha) / alpha
 
 
 def adjust_boundary(theta: np.ndarray, alpha: float) -> np.ndarray:
-    """Return the naive `theta` with its boundary shifted to h / `alpha` = 1/2.
+    """Shift the naive model's boundary to where h / alpha = 1/2.
 
-    That boundary is the line theta . x = log(alpha / (2 - alpha)).
+    That is the line theta . x = log(alpha / (2 - alpha)).
     """
     return np.append(theta[0] - np.log(alpha / (2 - alpha)), theta[1:])
 

@@ -57,16 +57,16 @@ class MissingGlyphError(InputError):
 
 
 def create_figure(width: float, height: float) -> Figure:
-    """Return an empty figure of `width` by `height` inches."""
+    """Return an empty figure, with its size in inches, that pyplot does not manage."""
     return Figure(figsize=(width, height), dpi=130)
 
 
 def create_axes(
     title: str, x_label: str, y_label: str, width: float = 0.845, bottom: float = 0.125
 ) -> Axes:
-    """Return the axes of a new figure, with `title`, `x_label` and `y_label`.
+    """Return the only axes of a new figure.
 
-    `width` and `bottom` position the axes, as fractions of the figure's size.
+    `width` and `bottom` are fractions of the figure's size, to leave room for a legend.
     """
     axes = create_figure(6.4, 4.4).add_axes((0.125, bottom, width, 0.915 - bottom))
     axes.set(title=title, xlabel=x_label, ylabel=y_label)
@@ -74,7 +74,7 @@ def create_axes(
 
 
 def draw_curve(axes: Axes, x: Any, y: Any, label: str, style: int) -> None:
-    """Plot `y` against `x` on `axes` as `label`, in the style with index `style`."""
+    """Draw a line. `style` indexes COLOURS and LINE_STYLES, and wraps around."""
     colour = COLOURS[style % len(COLOURS)]
     line_style = LINE_STYLES[style % len(LINE_STYLES)]
     width = 1.1 if colour == "#000000" else 1.8  # black would hide the curves below it
@@ -82,14 +82,14 @@ def draw_curve(axes: Axes, x: Any, y: Any, label: str, style: int) -> None:
 
 
 def add_legend(axes: Axes, **options: Any) -> None:
-    """Add a legend of every line to `axes`; `options` go to Axes.legend()."""
+    """Add a legend of every line; `options` go to Axes.legend()."""
     lines = axes.get_lines()
     labels = [str(line.get_label()) for line in lines]  # even with a leading "_"
     axes.legend(lines, labels, framealpha=1, **options)
 
 
 def get_figure_extension(path: str) -> str:
-    """Return the lowercase extension of `path`, which must be a figure format's."""
+    """Return ".png" for "a.PNG". Raise InputError for an unsupported format."""
     extension = Path(path).suffix.lower()
     if extension not in REPRODUCIBLE_METADATA:
         extensions = ", ".join(REPRODUCIBLE_METADATA)
@@ -112,7 +112,7 @@ def is_stamped_figure(file: BinaryIO) -> bool:
 
 
 def check_figure_path(path: str) -> None:
-    """Raise InputError unless a figure may be written to `path`."""
+    """Reject an unsupported format, or an existing file without the STAMP."""
     get_figure_extension(path)
     message = (
         "exists and is not a figure from this program; delete it, or choose "

@@ -8,7 +8,7 @@ from polarity_io.paths import resolve_output_path
 
 
 def build_parser(program_name: str, description: str) -> CommandParser:
-    """Return a parser of the common arguments, for `python -m cs229.PROGRAM_NAME`."""
+    """Return a parser of the arguments that all programs but posonly take."""
     parser = CommandParser(
         prog=f"python -m cs229.{program_name}", description=description
     )
@@ -33,7 +33,6 @@ def build_parser(program_name: str, description: str) -> CommandParser:
 
 
 def add_table_options(parser: CommandParser) -> None:
-    """Add --label, --features, --encoding and --no-header to `parser`."""
     parser.add_argument(
         "--label", metavar="COLUMN", help="the column to predict (default: y)"
     )
@@ -58,11 +57,10 @@ def add_table_options(parser: CommandParser) -> None:
 
 
 def get_input_paths(args: Namespace) -> list[str]:
-    """Return the input files in `args`, the training file first."""
+    """Return two paths, or three for posonly, with the training file first."""
     names = ("train_path", "valid_path", "test_path")
     return [getattr(args, name) for name in names if name in args]
 
 
 def get_read_options(args: Namespace) -> ReadOptions:
-    """Return the table options in `args`."""
     return ReadOptions(args.label, args.features, args.encoding, args.no_header)

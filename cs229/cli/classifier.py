@@ -20,10 +20,9 @@ def evaluate_classifier(
     title: str,
     parameter_lines: Sequence[str],
 ) -> Outputs:
-    """Return the predictions, figure and report of the fitted `model` on `valid`.
+    """Predict the validation file, and build the report and the figure.
 
-    `args` has the output paths, and `title` is the figure's. `parameter_lines` are
-    reported before theta.
+    The report has the model's own `parameter_lines` before theta.
     """
     probabilities = model.predict(valid.x)
     report_lines = [

@@ -27,9 +27,10 @@ def translate_parameter_errors() -> Iterator[None]:
 def translate_fit_errors(
     dataset: Dataset, y: np.ndarray, separation_hint: str = ""
 ) -> Iterator[None]:
-    """Convert a FitError from fitting `dataset` to labels `y` (n,) into an InputError.
+    """Convert a FitError into an InputError that names the file, and any known cause.
 
-    `separation_hint` is appended to the message if the classes are separable.
+    `y` holds the labels that were fitted, which in posonly may be the column t.
+    `separation_hint` is the remedy to offer if the classes are separable.
     """
     try:
         yield
@@ -85,6 +86,6 @@ def describe_separating_features(dataset: Dataset, y: np.ndarray) -> str:
 
 
 def check_overflow(predictions: np.ndarray, dataset: Dataset) -> None:
-    """Raise at the first row of `dataset` whose value in `predictions` overflows."""
+    """Raise at the first row whose prediction is NaN or too large to square."""
     is_in_range = np.abs(predictions) < MAX_PREDICTION  # false for NaN
     dataset.source.raise_if_any(~is_in_range, "the prediction for this row overflows")

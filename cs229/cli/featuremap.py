@@ -21,7 +21,6 @@ lazy from cs229.cli import plots
 
 
 def build_parser() -> CommandParser:
-    """Return the parser of featuremap's arguments."""
     description = "Polynomial regression by the normal equations."
     parser = arguments.build_parser("featuremap", description)
     parser.add_argument(
@@ -41,7 +40,7 @@ def build_parser() -> CommandParser:
 def format_model_report(
     model: LinearModel, predictions: np.ndarray, train: Dataset, valid: Dataset
 ) -> Iterator[str]:
-    """Yield the theta of `model`, and the RMSE of its `predictions` on `valid`."""
+    """Yield one degree's theta, and its RMSE if any validation row has a label."""
     with np.errstate(all="ignore"):
         features = model.phi(valid.x[:, 0])
     theta = reports.format_round_trip(
@@ -54,7 +53,6 @@ def format_model_report(
 
 
 def compute_outputs(args: Namespace) -> Outputs:
-    """Fit each degree in `args`, and evaluate it on the validation file."""
     with translate_parameter_errors():
         models = [LinearModel(degree, args.sine) for degree in args.degrees]
     train, valid = read_regression_datasets(

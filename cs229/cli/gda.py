@@ -18,7 +18,6 @@ from polarity_io.names import quote_name
 
 
 def build_parser() -> CommandParser:
-    """Return the parser of gda's arguments."""
     parser = arguments.build_parser("gda", "Gaussian discriminant analysis.")
     parser.add_argument(
         "--log",
@@ -30,7 +29,7 @@ def build_parser() -> CommandParser:
 
 
 def find_log_features(train: Dataset, column_names: list[str]) -> list[int]:
-    """Return the sorted feature indices of `column_names`, the values of --log."""
+    """Resolve the values of --log to indices in x, sorted and without duplicates."""
     feature_indices = set()
     for name in column_names:
         index = train.source.find_feature_index(name)
@@ -43,7 +42,7 @@ def find_log_features(train: Dataset, column_names: list[str]) -> list[int]:
 
 
 def apply_log_transform(dataset: Dataset, feature_indices: list[int]) -> Dataset:
-    """Return a copy of `dataset` with the logarithm of each of `feature_indices`."""
+    """Return a copy in which, for example, the feature x_2 becomes "log x_2"."""
     x = dataset.x.copy()
     feature_names = dataset.feature_names.copy()
     for index in feature_indices:
@@ -55,7 +54,6 @@ def apply_log_transform(dataset: Dataset, feature_indices: list[int]) -> Dataset
 
 
 def compute_outputs(args: Namespace) -> Outputs:
-    """Fit the training file in `args`, and evaluate on the validation file."""
     train, valid = read_classification_datasets(
         arguments.get_input_paths(args), arguments.get_read_options(args)
     )

@@ -13,7 +13,6 @@ from polarity_io.errors import CommandParser
 
 
 def build_parser() -> CommandParser:
-    """Return the parser of logreg's arguments."""
     parser = arguments.build_parser("logreg", "Logistic regression by Newton's method.")
     parser.add_argument(
         "--l2",
@@ -26,7 +25,6 @@ def build_parser() -> CommandParser:
 
 
 def compute_outputs(args: Namespace) -> Outputs:
-    """Fit the training file in `args`, and evaluate on the validation file."""
     with translate_parameter_errors():
         model = LogisticRegression(args.l2)
     train, valid = read_classification_datasets(

@@ -33,7 +33,7 @@ class Outputs(NamedTuple):
 
 
 def format_predictions(predictions: np.ndarray) -> Iterator[str]:
-    """Yield the text that np.savetxt writes for `predictions`, in blocks for speed."""
+    """Yield the text that np.savetxt would write, in blocks of rows for speed."""
     column_count = predictions.size // len(predictions)
     row_format = " ".join(["%.18e"] * column_count) + "\n"
     for start in range(0, len(predictions), ROWS_PER_BLOCK):
@@ -42,13 +42,12 @@ def format_predictions(predictions: np.ndarray) -> Iterator[str]:
 
 
 def is_prediction_file(row_pattern: re.Pattern[bytes], file: BinaryIO) -> bool:
-    """Return whether every line of `file` matches `row_pattern`."""
     lines = iter(partial(file.readline, 100_000), b"")
     return all(map(row_pattern.fullmatch, lines))
 
 
 def check_overwrites(outputs: Outputs) -> None:
-    """Raise if a file of `outputs` would replace a file of another format.
+    """Raise if an output would replace a file of another format.
 
     A vector of predictions does not replace a matrix.
     """
@@ -64,10 +63,7 @@ def check_overwrites(outputs: Outputs) -> None:
 
 
 def write_outputs(outputs: Outputs, input_paths: Sequence[str]) -> None:
-    """Write all the files of `outputs` or none, and then print the report.
-
-    No output may be one of `input_paths`.
-    """
+    """Write all the files or none, and then print the report."""
     check_paths(input_paths, [*outputs.predictions, *outputs.figures])
     check_overwrites(outputs)  # before anything is written to a stream
     write_files(outputs.format_files(), partial(check_overwrites, outputs))

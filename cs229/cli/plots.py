@@ -27,12 +27,11 @@ MAX_ROWS_WITH_LARGE_MARKERS = 20
 
 
 def format_title(title: str, dataset: Dataset) -> str:
-    """Return `title`, followed by the file name of `dataset`."""
     return f"{title}: {sanitize_name(Path(dataset.source.path).name)}"
 
 
 def select_axis_features(train: Dataset) -> np.ndarray:
-    """Return the indices of the two features of `train` to plot.
+    """Return the indices of the two features to plot.
 
     A constant feature has a coefficient of 0, so it is selected only to fill an axis.
     """
@@ -47,9 +46,9 @@ def select_axis_features(train: Dataset) -> np.ndarray:
 def plot_boundary(
     title: str, theta: np.ndarray, train: Dataset, dataset: Dataset, path: str
 ) -> bytes:
-    """Plot the rows of `dataset` by class, and the decision boundary of `theta`.
+    """Plot the rows of `dataset` by class, and the line where p = 0.5.
 
-    The class is t if `dataset` has it, and y otherwise. `train` determines the axes.
+    The class is t if it is known, and y otherwise. `train` determines the axes.
     """
     feature_indices = select_axis_features(train)
     x = dataset.x[:, feature_indices]
@@ -87,7 +86,7 @@ def plot_boundary(
 
 @with_plot_style
 def plot_counts(dataset: Dataset, predictions: np.ndarray, path: str) -> bytes:
-    """Plot `predictions` (n,) against the true counts of `dataset`."""
+    """Plot the predicted against the true counts."""
     title = format_title("Poisson regression", dataset)
     axes = create_axes(title, "True count", "Predicted expected count")
     y = dataset.y[dataset.has_label]
@@ -106,7 +105,7 @@ def plot_counts(dataset: Dataset, predictions: np.ndarray, path: str) -> bytes:
 def plot_curves(
     title: str, dataset: Dataset, curves: dict[int, Callable], path: str
 ) -> bytes:
-    """Plot `dataset` and `curves`, which maps each degree to its predict function.
+    """Plot the data and `curves`, which maps each degree to its predict function.
 
     The vertical range follows the data, so an overfitted curve is clipped.
     """

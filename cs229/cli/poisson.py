@@ -17,7 +17,6 @@ lazy from cs229.cli import plots
 
 
 def build_parser() -> CommandParser:
-    """Return the parser of poisson's arguments."""
     description = "Poisson regression by gradient ascent."
     parser = arguments.build_parser("poisson", description)
     parser.add_argument(
@@ -31,7 +30,6 @@ def build_parser() -> CommandParser:
 
 
 def compute_outputs(args: Namespace) -> Outputs:
-    """Fit the training file in `args`, and evaluate on the validation file."""
     with translate_parameter_errors():
         model = PoissonRegression(args.step_size)
     train, valid = read_regression_datasets(

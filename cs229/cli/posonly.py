@@ -34,7 +34,6 @@ class ModelResult(NamedTuple):
 
 
 def build_parser() -> CommandParser:
-    """Return the parser of posonly's arguments."""
     parser = CommandParser(
         prog="python -m cs229.posonly", description="Learn from positive-only labels."
     )
@@ -67,9 +66,9 @@ def build_parser() -> CommandParser:
 def fit_models(
     train: Dataset, valid: Dataset, test: Dataset
 ) -> tuple[dict[str, ModelResult], float]:
-    """Return the results on `test` by model name, and the alpha estimated on `valid`.
+    """Return each model's result by name, and the estimate of alpha.
 
-    The true model is omitted if `train` has no t.
+    The true model is omitted if the training file has no column t.
     """
     results = {}
     if train.has_true_label.any():
@@ -90,7 +89,7 @@ def fit_models(
 
 
 def format_model_report(name: str, result: ModelResult, test: Dataset) -> Iterator[str]:
-    """Yield the theta of `result` and its accuracy on `test`, or recall without t."""
+    """Yield a model's parameters and its accuracy, or its recall if t is unknown."""
     # h / alpha is not the sigmoid of a linear function, so it has only a boundary.
     theta_name = "decision boundary" if name == "adjusted" else "theta"
     yield reports.format_theta(result.theta, test, theta_name)
@@ -115,7 +114,6 @@ def plot_model(
 
 
 def compute_outputs(args: Namespace) -> Outputs:
-    """Fit the models to the files in `args`, and evaluate them on the test file."""
     train, valid, test = read_positive_only_datasets(
         arguments.get_input_paths(args), arguments.get_read_options(args), args.positive
     )

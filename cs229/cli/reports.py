@@ -12,8 +12,9 @@ MAX_DIGITS = 17  # enough to represent any float exactly
 
 
 def format_input_notes(train: Dataset, *others: Dataset) -> Iterator[str]:
-    """Yield each file's preamble, the ignored columns and classes of `train`, and the
-    rows evaluated in the last of `others`.
+    """Yield the notes on what was skipped, ignored or inferred in the input files.
+
+    The last of `others` is the file that is evaluated.
     """
     sources = {dataset.source.path: dataset.source for dataset in (train, *others)}
     for path, source in sources.items():
@@ -35,7 +36,7 @@ def format_input_notes(train: Dataset, *others: Dataset) -> Iterator[str]:
 
 
 def format_vector(values: np.ndarray, digit_count: int = 7) -> str:
-    """Return "(1.000000, 2.500000)" for `values` [1, 2.5] and a `digit_count` of 7."""
+    """Format [1, 2.5] as "(1.000000, 2.500000)"."""
     values = values + 0.0  # converts -0.0 to 0.0
     return "(" + ", ".join(f"{value:#.{digit_count}g}" for value in values) + ")"
 
@@ -74,11 +75,11 @@ def format_theta(theta: np.ndarray, dataset: Dataset, name: str = "theta") -> st
 
 
 def compute_accuracy(probabilities: np.ndarray, y: np.ndarray) -> float:
-    """Return the accuracy of `probabilities` (n,) on `y` (n,) at a threshold of 0.5."""
+    """Predict 1 where p > 0.5, and return the fraction that is correct."""
     return float(np.mean((probabilities > 0.5) == y))
 
 
 def compute_rmse(predictions: np.ndarray, dataset: Dataset) -> float:
-    """Return the RMSE of `predictions` (n,) on the labelled rows of `dataset`."""
+    """Return the root-mean-square error over the rows that have a label."""
     errors = (predictions - dataset.y)[dataset.has_label]
     return float(np.sqrt(np.mean(errors**2)))

@@ -11,7 +11,7 @@ from polarity_io.errors import CommandParser, run_program
 def run_command(
     parser: CommandParser, compute_outputs: Callable[[Namespace], Outputs]
 ) -> None:
-    """Parse sys.argv with `parser`, and write what `compute_outputs` returns for it."""
+    """Parse sys.argv, compute the outputs and write them, or exit with an error."""
 
     def main() -> None:
         args = parser.parse_args()

@@ -18,7 +18,7 @@ MIN_ROW_COUNTER_LENGTH = 10
 
 
 def find_column_index(table: Table, argument: str, hint: str = "") -> int:
-    """Return the index of the one column for `argument`, a name or a 1-based position.
+    """Resolve a name or a 1-based position, which must match exactly one column.
 
     `hint` is appended to the error message if there is no such column.
     """
@@ -31,12 +31,11 @@ def find_column_index(table: Table, argument: str, hint: str = "") -> int:
 
 
 def is_identifier_name(name: str) -> bool:
-    """Return whether the column `name` looks like an id or an index."""
     return IDENTIFIER_PATTERN.search(name) is not None
 
 
 def is_ignored_by_default(name: str) -> bool:
-    """Return whether the column `name` suggests row identifiers, not a feature."""
+    """Return whether the name suggests row identifiers, as R and pandas write."""
     normalized_name = normalize_name(name)
     return (
         normalized_name in ROW_NAME_HEADERS
@@ -46,7 +45,7 @@ def is_ignored_by_default(name: str) -> bool:
 
 
 def select_default_features(table: Table, label_columns: Sequence[int]) -> list[int]:
-    """Return the indices of all columns except `label_columns` and row identifiers."""
+    """Select every column except the labels and the row identifiers."""
     feature_columns = [
         column
         for column, name in enumerate(table.names)
@@ -70,9 +69,9 @@ def select_default_features(table: Table, label_columns: Sequence[int]) -> list[
 def check_row_number_column(
     table: Table, feature_columns: list[int], x: np.ndarray
 ) -> None:
-    """Reject any of several `feature_columns` that may only number the rows of `x`.
+    """Reject a feature that may only number the rows, unless it is the only one.
 
-    `x` has shape (n, d). R names its row numbers X, and keeps them when it filters.
+    R names its row numbers X, and keeps them when it filters.
     """
     if len(feature_columns) == 1:
         return
@@ -106,7 +105,7 @@ def check_identifier_column(
     unique_cells: list[str],
     row_count: int,
 ) -> None:
-    """Reject an ignored id `column` whose `unique_cells` cannot be row identifiers."""
+    """Reject a column that is named like an id, but has the values of a feature."""
     if len(unique_cells) < row_count:
         reason = "has duplicate values, so it may be a feature"
         raise build_ambiguity_error(table, feature_columns, column, reason)
@@ -128,7 +127,7 @@ def build_ambiguity_error(
 
 
 def get_display_names(table: Table, columns: Sequence[int]) -> list[str]:
-    """Return the names of `columns`, except an empty one after a trailing delimiter."""
+    """Name the columns for the report, omitting one that a trailing delimiter adds."""
     return [
         table.names[column] or f"column {column + 1} (unnamed)"
         for column in columns

@@ -30,20 +30,18 @@ class Source(NamedTuple):
         return self.table.format_preamble()
 
     def make_error(self, message: str) -> InputError:
-        """Return an error with `message` that names the file."""
         return InputError(f"{self.path}: {message}")
 
     def build_row_error(self, row_index: int, message: str) -> InputError:
-        """Return an error with `message` that names the line of row `row_index`."""
         return self.table.reader.make_error(self.line_numbers[row_index], message)
 
     def raise_if_any(self, is_invalid: np.ndarray, message: str) -> None:
-        """Raise `message` at the first row for which `is_invalid` (n,) is true."""
+        """Report the line of the first invalid row, if there is one."""
         if is_invalid.any():
             raise self.build_row_error(int(is_invalid.argmax()), message)
 
     def find_feature_index(self, name: str) -> int | None:
-        """Return the index in x of the column `name`, or None if it is no feature."""
+        """Return the index in x of a named column, or None if it is not a feature."""
         column = find_column_index(self.table, name)
         if column not in self.feature_columns:
             return None

@@ -14,9 +14,9 @@ UNKNOWN_CLASS = -1
 
 
 def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
-    """Return the two labels of the column `symbol`, "y" or "t", in sort order.
+    """Return the two labels in sort order, each as it is first written.
 
-    Each label is returned as it is first written in `table`.
+    `symbol` selects the column, "y" or "t".
     """
     column = table.class_columns[symbol]
     column_name = table.label_name if symbol == "y" else symbol
@@ -52,9 +52,9 @@ def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
 def encode_classes(
     table: ParsedTable, symbol: str, class_names: tuple[str, ...]
 ) -> np.ndarray:
-    """Return each row's index in `class_names`, or NaN for a missing label; shape (n,).
+    """Return each row's index in `class_names`, or NaN for a missing label.
 
-    `symbol` selects the column, "y" or "t". If `table` has none, every value is NaN.
+    `symbol` selects the column, "y" or "t". If it is absent, every value is NaN.
     """
     if symbol not in table.class_columns:
         return np.broadcast_to(math.nan, len(table.x))

@@ -25,7 +25,7 @@ class CellLocation(NamedTuple):
 
 
 def parse_cell(cell: str) -> float:
-    """Return the value of `cell`, or NaN if it is neither a number nor a boolean."""
+    """Parse a number or a boolean: "1,5" -> 1.5, "True" -> 1, "abc" -> NaN."""
     cell = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
     if is_number(cell):
         return float(cell.replace(",", "."))
@@ -33,7 +33,7 @@ def parse_cell(cell: str) -> float:
 
 
 def parse_cells(cells: Sequence[str]) -> np.ndarray:
-    """Return the value of each of `cells`, with NaN for an invalid one."""
+    """Apply parse_cell() to each cell."""
     if "_" not in "".join(cells):  # float() would parse 1_0 as 10
         with suppress(ValueError):  # fast path, if every cell is a float literal
             return np.array(cells, float)
@@ -41,7 +41,6 @@ def parse_cells(cells: Sequence[str]) -> np.ndarray:
 
 
 def describe_invalid_cell(cell: str) -> str:
-    """Return the reason why `cell` is not a valid number."""
     if is_missing(cell):
         return MISSING_REASON
     if math.isnan(parse_cell(cell)):
@@ -73,10 +72,7 @@ class NumberParser:
         line_numbers: np.ndarray,
         allow_missing: bool,
     ) -> np.ndarray:
-        """Return the values of `cells`, which are in `column` on `line_numbers`.
-
-        Invalid cells are recorded, and so are missing ones unless `allow_missing`.
-        """
+        """Parse one block of a column. Invalid cells are recorded, not raised."""
         self.record_separators(column, cells, line_numbers)
         values = parse_cells(cells)
         for index in np.flatnonzero(~(np.abs(values) <= MAX_MAGNITUDE)).tolist():
@@ -90,7 +86,7 @@ class NumberParser:
     def record_separators(
         self, column: int, cells: Sequence[str], line_numbers: np.ndarray
     ) -> None:
-        """Record the separators in `cells`, which are in `column` on `line_numbers`."""
+        """Collect evidence for whether the decimal separator is a point or a comma."""
         text = "".join(cells)
         self.has_default_separator |= self.default_separator in text
         if self.alternate_separator not in text or self.is_alternate_decimal:
@@ -119,7 +115,7 @@ class NumberParser:
 def check_numbers(
     table: Table, parser: NumberParser, feature_columns: list[int], row_count: int
 ) -> None:
-    """Raise for the first invalid or ambiguous cell that `parser` read from `table`."""
+    """Raise for the first invalid or ambiguous cell, once the whole file is parsed."""
     if parser.first_errors:
         raise build_invalid_cell_error(table, parser, feature_columns, row_count)
     if location := parser.get_ambiguous_location():
@@ -135,7 +131,7 @@ def check_numbers(
 def build_invalid_cell_error(
     table: Table, parser: NumberParser, feature_columns: list[int], row_count: int
 ) -> InputError:
-    """Return an error for the first invalid cell in `parser`, with a count of them."""
+    """Describe the first invalid cell, count those like it, and suggest --features."""
     column, reason = min(parser.first_errors, key=parser.first_errors.__getitem__)
     location = parser.first_errors[column, reason]
     example = f"such as {quote_name(location.cell)}"

@@ -17,10 +17,7 @@ REMOVE_T_HINT = "remove the column t to fit only the naive and adjusted models"
 def read_positive_only_datasets(
     paths: Sequence[str], options: ReadOptions, positive_label: str | None
 ) -> list[Dataset]:
-    """Return the training, validation and test Dataset at `paths`.
-
-    `positive_label` is the value of --positive.
-    """
+    """Read the training, validation and test files; `positive_label` is --positive."""
     tables = TableParser(options, has_true_labels=True).parse_files(paths)
     y_class_names = find_y_class_names(tables[0], positive_label)
     y_columns = [encode_classes(table, "y", y_class_names) for table in tables]
@@ -48,7 +45,7 @@ def read_positive_only_datasets(
 def find_y_class_names(
     train: ParsedTable, positive_label: str | None
 ) -> tuple[str, ...]:
-    """Return the two labels of y in `train`, the positive one last."""
+    """Return the two labels of y, the positive one last."""
     class_names = find_class_names(train, "y")
     name_list = format_name_list(class_names)
     keys = list(map(normalize_label, class_names))
@@ -66,7 +63,7 @@ def find_y_class_names(
 def find_t_class_names(
     tables: list[ParsedTable], positive_label: str | None
 ) -> tuple[str, ...]:
-    """Return the two labels of the first column t in `tables`, the positive last."""
+    """Return the two labels of t in the first table that has it, the positive last."""
     table = next((table for table in tables if "t" in table.class_columns), None)
     if table is None:
         return BINARY_CLASS_NAMES
@@ -82,7 +79,7 @@ def find_t_class_names(
 def order_positive_last(
     class_names: tuple[str, ...], positive_label: str | None
 ) -> tuple[str, ...] | None:
-    """Return the sorted `class_names` with the positive one last, or None if ambiguous.
+    """Reorder two sorted labels, or return None if either may be the positive one.
 
     The positive one is `positive_label`, or else the larger of two numbers.
     """

@@ -14,7 +14,7 @@ from polarity_io.names import quote_name
 def read_regression_datasets(
     paths: Sequence[str], options: ReadOptions
 ) -> list[Dataset]:
-    """Return a Dataset with numeric labels for each of `paths`, training file first."""
+    """Read files with numeric labels. The first is the training file."""
     tables = TableParser(options, is_regression=True).parse_files(paths)
     datasets = [table.build_dataset(table.responses) for table in tables]
     train = datasets[0]
@@ -25,7 +25,7 @@ def read_regression_datasets(
 def read_classification_datasets(
     paths: Sequence[str], options: ReadOptions
 ) -> list[Dataset]:
-    """Return a Dataset with labels 0 and 1 for each of `paths`, training file first."""
+    """Encode the labels as 0 and 1, as determined by the first (training) file."""
     tables = TableParser(options).parse_files(paths)
     class_names = find_class_names(tables[0], "y")
     datasets = [
@@ -40,7 +40,7 @@ def read_classification_datasets(
 
 
 def require_labels(source: Source, column_name: str, labels: np.ndarray) -> None:
-    """Raise unless `source` has the column `column_name`, with no NaN in `labels`."""
+    """Raise if the label column is absent, or any row has no label."""
     if not source.table.find_columns_by_name(column_name):
         raise source.table.make_error(source.table.describe_missing_column(column_name))
     is_missing = np.isnan(labels)

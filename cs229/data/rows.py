@@ -35,7 +35,7 @@ class CategoricalColumn:
         self.code_blocks: list[np.ndarray] = []
 
     def append_cells(self, cells: Sequence[str]) -> None:
-        """Append `cells`. Codes are assigned from 0, in order of first occurrence."""
+        """Assign codes from 0, in order of first occurrence."""
         codes = np.fromiter(map(self.code_by_cell.__getitem__, cells), np.int32)
         self.code_blocks.append(codes)
 
@@ -60,9 +60,9 @@ def read_rows(
     response_column: int | None,
     categorical_columns: list[int],
 ) -> Rows:
-    """Read `feature_columns` of `table` as numbers, and `categorical_columns` as text.
+    """Parse the features and the response as numbers, and encode the other columns.
 
-    `response_column` is also numeric, but may have missing values.
+    Only the response may have missing values.
     """
     if len(feature_columns) > MAX_FEATURES:
         raise table.make_error(
@@ -105,7 +105,7 @@ def iter_blocks(
     feature_columns: list[int],
     text_columns: list[int],
 ) -> Iterator[NumericBlock]:
-    """Yield the blocks of `table`, through np.loadtxt if possible, or else `parser`."""
+    """Parse each block with the faster np.loadtxt if possible, or else by cell."""
     check_table_size(table, count_lines_if_large(table.reader.path))
     # The sample usually determines the decimal separator, which np.loadtxt needs.
     sample_line_numbers = np.array(table.sample.line_numbers)
@@ -142,7 +142,7 @@ def parse_with_loadtxt(
     lines: list[str],
     first_line_number: int,
 ) -> NumericBlock | None:
-    """Return the block of `lines`, or None if they need the general parser.
+    """Return None if the lines need the general parser.
 
     Each line must be one complete row, and each of its features a valid number.
     """
@@ -194,12 +194,11 @@ def parse_with_loadtxt(
 
 
 def swap_points_and_commas(text: str) -> str:
-    """Return `text` with each point replaced by a comma, and each comma by a point."""
     return text.encode().translate(POINT_COMMA_SWAP).decode()
 
 
 def count_lines_if_large(path: str) -> int:
-    """Return the line count of `path` if it may exceed MAX_CELLS, and 0 otherwise."""
+    """Return 0 without reading a file that is too small to exceed MAX_CELLS."""
     if not os.path.isfile(path) or os.path.getsize(path) < MAX_CELLS:
         return 0
     with open(path, "rb") as file:
@@ -208,7 +207,7 @@ def count_lines_if_large(path: str) -> int:
 
 
 def check_table_size(table: DelimitedTable, last_line_number: int) -> None:
-    """Raise if `table` has more than MAX_CELLS cells up to `last_line_number`."""
+    """Raise if the rows up to `last_line_number` have more than MAX_CELLS cells."""
     if (last_line_number - table.first_record.line_number) * len(
         table.names
     ) > MAX_CELLS:

@@ -52,7 +52,7 @@ class ParsedTable(NamedTuple):
         t: np.ndarray | None = None,
         class_names: tuple[str, ...] = BINARY_CLASS_NAMES,
     ) -> Dataset:
-        """Return the Dataset with labels `y` and `t` (n,). None means all missing."""
+        """Attach the encoded labels. None means that no row has one."""
         all_missing = np.broadcast_to(np.nan, len(self.x))
         return Dataset(
             source=self.source,
@@ -74,7 +74,7 @@ class TableParser(NamedTuple):
     has_true_labels: bool = False  # a column t holds the true classes, as in posonly
 
     def parse_files(self, paths: Sequence[str]) -> list[ParsedTable]:
-        """Parse `paths`. The first is the training file, which selects the features."""
+        """The first path is the training file, which determines the features."""
         check_paths(paths)
         train_path, *other_paths = paths
         train = self.parse_training_file(train_path)
@@ -82,7 +82,6 @@ class TableParser(NamedTuple):
         return [train, *others]
 
     def parse_training_file(self, path: str) -> ParsedTable:
-        """Parse the label and the features that the options select from `path`."""
         label = self.options.label
         features = self.options.features or []
         hints = HeaderHints(
@@ -111,7 +110,7 @@ class TableParser(NamedTuple):
         )
 
     def parse_evaluation_file(self, path: str, train: ParsedTable) -> ParsedTable:
-        """Parse the features of `train` from `path`, and its label if present."""
+        """Find the training file's features by name. The label is optional."""
         has_header = train.source.table.has_header
         hints = HeaderHints(
             required_names=train.feature_names if has_header else (),
@@ -143,12 +142,11 @@ class TableParser(NamedTuple):
         )
 
     def open_table(self, path: str, hints: HeaderHints) -> DelimitedTable:
-        """Open `path` and detect its header with `hints`."""
         reader = LineReader(path, self.options.encoding, MAX_BLOCK_LINES)
         return read_table(reader, hints, self.suggest_label_options)
 
     def suggest_label_options(self, table: Table) -> list[dict[str, int]]:
-        """Return a --label option for each column of `table` that may be the label."""
+        """List the --label options that could resolve an ambiguous header."""
         matches = table.find_columns(self.options.label or DEFAULT_LABEL)
         last_to_first = reversed(range(len(table.names)))
         return [{"--label": column} for column in matches or last_to_first]
@@ -160,10 +158,9 @@ class TableParser(NamedTuple):
         label_columns: dict[str, int],
         feature_columns: list[int],
     ) -> ParsedTable:
-        """Parse the rows of `table`.
+        """Read and validate the rows. With no `feature_columns`, select the defaults.
 
         `label_columns` maps "y" to the label's column index, if the table has one.
-        If `feature_columns` is empty, the default features are selected.
         """
         uses_default_features = not feature_columns
         if self.has_true_labels and table.find_columns_by_name("t"):
@@ -212,7 +209,7 @@ class TableParser(NamedTuple):
 
 
 def check_same_layout(table: Table, train: ParsedTable) -> None:
-    """Raise unless `table` and `train` both have a header, or have the same width."""
+    """Require a header in both files, or else the same columns by position."""
     train_table = train.source.table
     train_path = train.source.path
     if table.has_header and not train_table.has_header:

@@ -62,7 +62,7 @@ EXPERIMENTS = {
 
 
 def run_experiment(name: str, data_directory: Path) -> Outputs:
-    """Return the outputs of the experiment `name` on the files in `data_directory`."""
+    """Compute the outputs of one of EXPERIMENTS, without writing them."""
     program, input_names, options, has_figure = EXPERIMENTS[name]
     argv = [str(data_directory / input_name) for input_name in input_names]
     if program is posonly:

@@ -63,7 +63,7 @@ DATASETS = {
 
 
 def write_datasets(output_directory: Path) -> None:
-    """Write each of DATASETS as a CSV file under `output_directory`."""
+    """Write every file of DATASETS, in the course's subdirectories."""
     rng = np.random.default_rng(0)
     files = {}
     for name, (generate_data, row_count) in DATASETS.items():

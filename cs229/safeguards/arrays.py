@@ -4,7 +4,7 @@ import numpy as np
 
 
 def compute_logits(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Return theta_0 + theta . x for each row of `x` (n, d). `theta` is (d + 1,)."""
+    """Return theta_0 + theta . x for each row. In Poisson regression, the log-rate."""
     feature_count = len(theta) - 1
     if x.shape[1] != feature_count:
         raise ValueError(
@@ -15,7 +15,6 @@ def compute_logits(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 @np.errstate(over="ignore")  # below -709, exp overflows and the result is correctly 0
 def compute_sigmoid(logits: np.ndarray) -> np.ndarray:
-    """Return 1 / (1 + exp(-logits)), elementwise."""
     return 1 / (1 + np.exp(-logits))
 
 
@@ -32,13 +31,13 @@ def compute_residuals(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def compute_sigmoid_derivative(logits: np.ndarray) -> np.ndarray:
-    """Return h (1 - h), where h = sigmoid(`logits`), without cancellation in 1 - h."""
+    """Return h (1 - h), without cancellation in 1 - h."""
     smaller_factor = compute_sigmoid(-np.abs(logits))
     return smaller_factor * (1 - smaller_factor)
 
 
 def compute_log_loss(logits: np.ndarray, y: np.ndarray) -> float:
-    """Return the mean negative log-likelihood of 0/1 labels `y` (n,) given `logits`."""
+    """Return the mean negative log-likelihood of labels 0 and 1."""
     negative_margins = (1 - 2 * y) * logits
     # This is np.logaddexp(0, negative_margins), in operations that numpy vectorizes.
     corrections = np.log1p(np.exp(-np.abs(negative_margins)))

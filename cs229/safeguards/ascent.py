@@ -18,7 +18,7 @@ NO_CONVERGENCE_MESSAGE = (
 
 
 class Preconditioner:
-    """Transforms `x` (n, d) so that the Hessian for the counts `y` is near-isotropic.
+    """Transforms the features so that the Hessian is nearly isotropic.
 
     A row's weight in the Hessian is its rate, so x is whitened with the rates as
     weights. It is then divided by the largest row norm. As a result no log-rate changes
@@ -32,7 +32,7 @@ class Preconditioner:
         self.whiten_features(initial_rates)
 
     def whiten_features(self, rates: np.ndarray) -> None:
-        """Set the transformed features `x` and the step size `alpha` for `rates`."""
+        """Set the transformed features `x`, and the largest step size `alpha`."""
         self.whitening = WhiteningTransform(self.raw_x, rates)
         self.x = self.whitening.z  # includes the intercept column
         self.max_row_norm = np.sqrt(np.einsum("ij,ij->i", self.x, self.x).max())
@@ -40,15 +40,13 @@ class Preconditioner:
         self.alpha = self.max_row_norm**2 / self.y.sum()  # 1 / curvature
 
     def convert_to_raw(self, theta: np.ndarray) -> np.ndarray:
-        """Convert `theta` from preconditioned to raw coordinates."""
         return self.whitening.convert_to_raw(theta / self.max_row_norm)
 
     def convert_from_raw(self, theta: np.ndarray) -> np.ndarray:
-        """Convert `theta` from raw to preconditioned coordinates."""
         return self.whitening.convert_from_raw(theta) * self.max_row_norm
 
     def is_well_conditioned(self, rates: np.ndarray) -> bool:
-        """Return whether, at `rates` (n,), a small step implies convergence.
+        """Return whether a small step implies convergence.
 
         It does not if the curvature in some direction has become small.
         """
@@ -73,10 +71,7 @@ class Preconditioner:
 def compute_log_likelihood_change(
     log_rate_change: np.ndarray, rates: np.ndarray, y: np.ndarray
 ) -> float:
-    """Return the log-likelihood's change if log `rates` changes by `log_rate_change`.
-
-    All arguments have shape (n,). Subtracting two log-likelihoods would lose precision.
-    """
+    """Return l(new) - l(old), without the cancellation of subtracting the two."""
     return y @ log_rate_change - rates @ np.expm1(log_rate_change)
 
 
@@ -86,10 +81,10 @@ def find_armijo_step_size(
     rates: np.ndarray,
     min_step_norm: float,
 ) -> float:
-    """Halve `preconditioner.alpha` until a step along `gradient` meets Armijo's rule.
+    """Halve the preconditioner's step size until the step meets Armijo's rule.
 
-    `rates` (n,) are the current rates. No step is shortened below `min_step_norm`,
-    where it would be mistaken for convergence.
+    No step is shortened below `min_step_norm`, where it would be mistaken for
+    convergence.
     """
     alpha = preconditioner.alpha
     log_rate_direction = preconditioner.x @ gradient

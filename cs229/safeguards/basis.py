@@ -23,14 +23,13 @@ SERIES_TERM_COUNT = 110
 
 
 def build_collinear_sine_error(degree: int) -> FitError:
-    """Return the error for a sine feature that a polynomial of `degree` reproduces."""
     return FitError(
         f"on these x, sin(x) is numerically equal to a polynomial of degree {degree}"
     )
 
 
 class Polynomials:
-    """The Newton polynomials p_0 to p_k for k = `degree`, with |p_j| <= 1 on `x`."""
+    """The Newton polynomials p_0 to p_k, scaled so that |p_j| <= 1 on the data."""
 
     def __init__(self, x: np.ndarray, degree: int) -> None:
         self.roots = np.zeros(degree)
@@ -46,7 +45,7 @@ class Polynomials:
             root = x[max_index]
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        """Evaluate the basis at `x` (n,); shape (k + 1, n)."""
+        """Return one row for each basis function; shape (k + 1, n)."""
         p = np.ones((len(self.roots) + 1, len(x)))
         for j, (root, scale) in enumerate(zip(self.roots, self.scales, strict=True)):
             p[j + 1] = p[j] * (x - root) / scale
@@ -93,13 +92,13 @@ class PolynomialsAndSine:
             raise build_collinear_sine_error(degree)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load a pickled `state`, migrating the attribute names of 4.0.0."""
+        """Migrate the attribute names in a pickle from 4.0.0."""
         if "size" in state:
             state["residual_scale"] = state.pop("size")
         vars(self).update(state)
 
     def compute_residual(self, x: np.ndarray, p: np.ndarray) -> np.ndarray:
-        """Return the residual at `x` (n,). `p` (k + 2, n) holds p_0 to p_(k+1) at x."""
+        """Return the residual (n,), where `p` (k + 2, n) holds p_0 to p_(k+1)."""
         by_subtraction = np.sin(x) - self.interpolant @ p[:-1]
         if self.quotient is None:
             return by_subtraction
@@ -108,7 +107,7 @@ class PolynomialsAndSine:
         return np.where(is_within_radius, by_series, by_subtraction)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        """Evaluate the basis at `x` (n,); shape (k + 2, n)."""
+        """Return one row for each basis function; shape (k + 2, n)."""
         p = self.polynomials(x)
         p[-1] = self.compute_residual(x, p) / self.residual_scale
         return p
@@ -122,7 +121,7 @@ class PolynomialsAndSine:
 
 
 class StableCurve:
-    """The linear combination of the functions of `basis` with `weights`."""
+    """A linear combination of basis functions, evaluated in that basis."""
 
     def __init__(
         self, basis: Polynomials | PolynomialsAndSine, weights: np.ndarray
@@ -132,7 +131,6 @@ class StableCurve:
         self.theta = basis.convert_to_monomials(weights)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        """Evaluate the curve at `x` (n,)."""
         return self.weights @ self.basis(x)
 
 
@@ -147,9 +145,10 @@ def compute_sine_series(centre: float) -> np.ndarray:
 def divide_by_roots(
     polynomial: np.ndarray, roots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Divide `polynomial`, highest power first, by (x - root) for each of `roots`.
+    """Divide by (x - root) for each root in turn, by synthetic division.
 
-    Return the final quotient, and the remainder of each division.
+    Coefficients have the highest power first. Return the final quotient, and the
+    remainder of each division.
     """
     remainders = np.zeros(len(roots))
     for j, root in enumerate(roots):

@@ -21,7 +21,7 @@ FeatureMap = Callable[[np.ndarray], np.ndarray]
 
 
 def solve_positive_definite(matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Solve `matrix` @ result = `y` by Gauss-Jordan elimination, without pivoting."""
+    """Solve in Decimal, by Gauss-Jordan elimination, which here needs no pivoting."""
     augmented = np.column_stack([matrix, y]) * Decimal(1)
     for j in range(len(augmented)):
         pivot_row = augmented[j] / augmented[j, j]
@@ -31,7 +31,7 @@ def solve_positive_definite(matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 class ShortestCurve:
-    """The curve theta . `phi`(x) with minimum |theta| that interpolates `x` and `y`.
+    """The curve theta . phi(x) with minimum |theta| that interpolates the data.
 
     Rows with the same x are interpolated at the mean of their y. `degree` and `sine`
     are the parameters of `phi`.
@@ -60,19 +60,19 @@ class ShortestCurve:
             raise build_collinear_sine_error(degree)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load a pickled `state`, migrating the attribute names of 4.0.0."""
+        """Migrate the attribute names in a pickle from 4.0.0."""
         if "exact" in state:
             state["decimal_theta"] = state.pop("exact")
             state["decimal_context"] = state.pop("precision")
         vars(self).update(state)
 
     def compute_features(self, x: np.ndarray) -> np.ndarray:
-        """Return phi(`x`) as a matrix of Decimal, with one row for each x."""
+        """Return the design matrix, with elements of type Decimal."""
         features = self.phi(np.asarray(convert_to_decimals(x)))
         return np.asarray(convert_to_decimals(features))
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        """Evaluate the curve at `x` (n,), in blocks to limit memory use."""
+        """Evaluate the curve in blocks, to limit memory use."""
         predictions = []
         with localcontext(self.decimal_context):
             for block in np.array_split(x, len(x) // 1000 + 1):

@@ -9,7 +9,7 @@ MAX_RARE_FRACTION = 0.25  # of the rows of a class
 
 
 def is_separating(logits: np.ndarray, y: np.ndarray) -> bool:
-    """Return whether `logits` (n,) give `y` a positive margin and no negative one."""
+    """Return whether some margin is positive, and none is negative beyond rounding."""
     margins = (2 * y - 1) * logits
     return bool(margins.min() > -1e-12 * margins.max())
 
@@ -47,9 +47,8 @@ def backtrack_newton_step(
     y: np.ndarray,
     penalty: np.ndarray,
 ) -> np.ndarray:
-    """Return `step` (d,), halved until adding it to `theta` does not increase the loss.
+    """Halve the step until it does not increase the penalized loss, and return it.
 
-    The loss is the log-loss on `x` (n, d) and `y` (n,) + theta^T `penalty` theta / 2.
     Raise SeparationError if there is no penalty and the step separates the classes.
     """
     logits = x @ theta

@@ -10,7 +10,7 @@ OUTLIER_THRESHOLD = 1e5  # in median absolute deviations from a column's median
 
 
 def detect_outliers(x: np.ndarray) -> np.ndarray:
-    """Return the mask (n,) of the rows of `x` (n, d) with an outlier in any column."""
+    """Return the mask of the rows with an outlier in any column."""
     sample = x[:: len(x) // 1000 + 1]
     median = np.sort(sample, axis=0)[len(sample) // 2]
     deviations = np.sort(np.abs(sample - median), axis=0)
@@ -27,7 +27,7 @@ def detect_outliers(x: np.ndarray) -> np.ndarray:
 def fit_with_outlier_check[Result](
     fit: Callable[[np.ndarray, np.ndarray], Result], x: np.ndarray, y: np.ndarray
 ) -> Result:
-    """Return `fit`(`x`, `y`), or raise OutlierError if only outliers make it fail."""
+    """Call `fit`, and raise OutlierError if it succeeds only without the outliers."""
     try:
         return fit(x, y)
     except FitError:

@@ -20,7 +20,7 @@ class Estimator:
     def check_training_data(
         self, x: ArrayLike, y: ArrayLike
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return `x` (n, d) and `y` (n,) as floats, and record the column names."""
+        """Convert to floats of shapes (n, d) and (n,), and record the column names."""
         x_array = check_array(x, "x")
         y_array = check_array(y, "y")
         if y_array.shape != (len(x_array), 1):
@@ -32,7 +32,7 @@ class Estimator:
         return x_array, y_array[:, 0]
 
     def check_prediction_data(self, x: ArrayLike) -> np.ndarray:
-        """Return `x` (n, d) as floats. A DataFrame must have the fitted columns."""
+        """Convert to floats of shape (n, d). A DataFrame needs the fitted columns."""
         if not hasattr(self, "theta"):
             name = type(self).__name__
             raise NotFittedError(f"this {name} is not fitted; call fit(x, y) first")
@@ -45,7 +45,7 @@ class Estimator:
 
 
 def get_column_names(x: object) -> list[Hashable] | None:
-    """Return the column names of `x` if it is a DataFrame, and None otherwise."""
+    """Return the columns of a DataFrame, or None for any other array."""
     names = getattr(x, "columns", None)
     return None if names is None else list(names)
 
@@ -85,7 +85,7 @@ def reject_temporal_values(array: np.ndarray) -> None:
 
 
 def check_binary_labels(y: np.ndarray) -> None:
-    """Raise unless `y` (n,) contains both 0 and 1, and no other value."""
+    """Require both 0 and 1, and no other value."""
     is_binary = (y == 0) | (y == 1)
     if not is_binary.all():
         raise ValueError(f"y must be 0 or 1, not {y[~is_binary][0]:g}")
@@ -94,7 +94,7 @@ def check_binary_labels(y: np.ndarray) -> None:
 
 
 def check_single_feature(x: np.ndarray) -> np.ndarray:
-    """Return the only column of `x` (n, 1), with shape (n,)."""
+    """Convert shape (n, 1) to (n,), and reject a wider matrix."""
     if x.shape[1] != 1:
         raise ValueError(f"x has {x.shape[1]} columns; a feature map expects 1")
     return x[:, 0]

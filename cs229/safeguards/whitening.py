@@ -46,12 +46,12 @@ class WhiteningTransform:
             self.z[rows, 1:] = (x[rows] - self.centre) @ self.projection
 
     def convert_to_raw(self, theta: np.ndarray) -> np.ndarray:
-        """Convert `theta` from whitened (r + 1,) to raw coordinates (d + 1,)."""
+        """Map r + 1 coefficients of z to d + 1 of x, with the same predictions."""
         coefficients = self.projection @ theta[1:]
         return np.append(theta[0] - self.centre @ coefficients, coefficients)
 
     def convert_from_raw(self, theta: np.ndarray) -> np.ndarray:
-        """Convert `theta` from raw (d + 1,) to whitened coordinates (r + 1,)."""
+        """Invert convert_to_raw()."""
         intercept = theta[0] + self.centre @ theta[1:]
         return np.append(intercept, self.inverse_projection @ theta[1:])
 
@@ -67,9 +67,9 @@ class WhiteningTransform:
 def find_principal_axes(
     x: np.ndarray, centre: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Run PCA on the standardized columns of `x` (n, d), with row `weights` (n,).
+    """Run weighted PCA on the standardized columns.
 
-    `centre` (d,) is subtracted first, for precision. Return the columns' standard
+    `centre` is subtracted first, for precision. Return the columns' standard
     deviations (d,), and the singular values (r,) and axes (r, d) above rounding noise.
     """
     r_factor = compute_covariance_factor(x, centre, weights)
@@ -94,9 +94,9 @@ def find_principal_axes(
 def compute_covariance_factor(
     x: np.ndarray, centre: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Return R such that R^T R is the covariance of `x` (n, d) under `weights` (n,).
+    """Return R such that R^T R is the weighted covariance matrix.
 
-    R comes from a blocked QR decomposition of x - `centre`. Forming the covariance
+    R comes from a blocked QR decomposition of the centred rows. Forming the covariance
     would square the condition number.
     """
     sqrt_weights = np.sqrt(weights / weights.sum())
