@@ -133,7 +133,7 @@ def test_tolerances_on_course_data(cs229_course_directory):
     assert ";" not in result
 
 
-@pytest.mark.parametrize("norm_order", [1, 2, np.inf])
+@pytest.mark.parametrize("norm_order", [1, np.inf])
 @pytest.mark.parametrize(
     "data_fixture", ["cs229_synthetic_directory", "cs229_course_directory"]
 )

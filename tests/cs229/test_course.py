@@ -126,7 +126,8 @@ def test_featuremap_matches_nist_certified_filip_coefficients(course):
     assert LinearModel(10).fit(x, y).theta == pytest.approx(expected, rel=1e-10)
 
 
-def test_documented_results_match_experiment_reports(course):
+def test_documented_results_match_experiment_reports(course, monkeypatch):
+    monkeypatch.setattr("cs229.cli.plots.render_figure", lambda axes, path: b"")
     reported_values = [
         float(number)
         for name in EXPERIMENTS

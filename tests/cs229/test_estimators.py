@@ -116,14 +116,14 @@ def test_models_pickled_by_release_4_predict_and_refit():
         assert model.predict([0]) == pytest.approx([0.75]), name
 
 
-@pytest.mark.parametrize(
-    "module", ["logreg", "gda", "poisson", "posonly", "featuremap"]
-)
-def test_importing_a_model_loads_no_command_line_or_table_code(module):
-    script = f"import sys, cs229.{module}; print(*sys.modules)"
+def test_importing_the_models_loads_no_command_line_or_table_code():
+    script = (
+        "from cs229 import logreg, gda, poisson, posonly, featuremap\n"
+        "import sys; print(*sys.modules)"
+    )
     modules = subprocess.check_output(
         [sys.executable, "-c", script], env=ENVIRONMENT, text=True
     ).split()
-    assert f"cs229.{module}" in modules
+    assert "cs229.posonly" in modules
     prefixes = ("cs229.cli", "cs229.data", "polarity_io")
     assert [name for name in modules if name.startswith(prefixes)] == []

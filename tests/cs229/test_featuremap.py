@@ -1,6 +1,7 @@
 """Feature maps, compared with the raw normal equations in 500-digit arithmetic."""
 
 from decimal import Decimal, localcontext
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from cs229.featuremap import LinearModel
 
 
+@cache
 def compute_decimal_sine(x):
     term = total = x
     for j in range(3, 601, 2):

@@ -200,31 +200,28 @@ def read_figures(directory):
     return {path.name: path.read_bytes() for path in directory.glob("*.png")}
 
 
-def test_experiments_use_synthetic_data_only_for_missing_files(
+def test_experiments_with_missing_course_data_draw_only_into_build(
     checkout, cs229_synthetic_directory
 ):
-    course_directory = checkout / "handout/cs229"
-    shutil.copytree(cs229_synthetic_directory / "poisson", course_directory / "poisson")
-    shutil.copy(cs229_synthetic_directory / "posonly/train.csv", course_directory)
-    output = run_experiments(checkout)
-    assert "synthetic data" in output
-    assert "subdirectories linearclass/, posonly/, poisson/ and featuremaps/" in output
-    report = read_file(checkout / "build/cs229/report.txt")
-    assert "# poisson\n" in report
-    assert "# posonly (synthetic data)\n" in report
-
-
-def test_experiments_without_course_data_draw_only_into_build(checkout):
     output = run_experiments(checkout)
     assert "synthetic data" in output
     assert "subdirectories" not in output
     first_figures = read_figures(checkout / "build/cs229")
     committed_figures = read_figures(ROOT / "cs229/figures")
-    run_experiments(checkout)
-    assert read_figures(checkout / "build/cs229") == first_figures != committed_figures
-    assert read_figures(checkout / "cs229/figures") == committed_figures
     assert first_figures.keys() == committed_figures.keys()
     assert len(first_figures) == 13
+
+    # The same data, now with one subdirectory in place and one file copied flat.
+    course_directory = checkout / "handout/cs229"
+    shutil.copytree(cs229_synthetic_directory / "poisson", course_directory / "poisson")
+    shutil.copy(cs229_synthetic_directory / "posonly/train.csv", course_directory)
+    output = run_experiments(checkout)
+    assert "subdirectories linearclass/, posonly/, poisson/ and featuremaps/" in output
+    report = read_file(checkout / "build/cs229/report.txt")
+    assert "# poisson\n" in report
+    assert "# posonly (synthetic data)\n" in report
+    assert read_figures(checkout / "build/cs229") == first_figures != committed_figures
+    assert read_figures(checkout / "cs229/figures") == committed_figures
 
 
 def test_experiments_publish_only_their_own_figures(

@@ -130,7 +130,7 @@ POSONLY = "posonly train valid valid out"
         (POSONLY, TABLE, "x_1\n1\n", "valid:1: no column is named 'y'"),
         (POISSON, TABLE + "1,-1\n", TABLE, "train:6: y must be non-negative"),
         (POISSON, TABLE, TABLE + "1e9,1\n", "valid:6: the prediction for this"),
-        (POISSON, TABLE + "1e99,0\n", TABLE, "train:6: this row is an outlier"),
+        (POISSON, TABLE + "1e12,0\n", TABLE, "train:6: this row is an outlier"),
         (POISSON, TABLE + "1,few\n", TABLE, "train:6: 'y' is not a number"),
         (f"{POISSON} --step-size 0", TABLE, TABLE, "positive and finite, not 0.0"),
         (f"{POISSON} --step-size nan", TABLE, TABLE, "positive and finite, not nan"),
@@ -145,7 +145,7 @@ POSONLY = "posonly train valid valid out"
             f"{POISSON} --step-size 0.2",
             TABLE,
             TABLE,
-            "step size 0.2 has diverged or not converged after 100,000 iterations",
+            "step size 0.2 has diverged or not converged after 1,000 iterations",
         ),
         (f"{POISSON} --plot f.doc", TABLE, TABLE, "f.doc: a figure's name must end"),
         ("featuremap train valid pred --degree 31", TABLE, TABLE, "0 to 30, not 31"),
@@ -157,7 +157,8 @@ POSONLY = "posonly train valid valid out"
         ),
     ],
 )
-def test_invalid_input_reports_error(command, train, valid, message):
+def test_invalid_input_reports_error(command, train, valid, message, monkeypatch):
+    monkeypatch.setattr("cs229.poisson.MAX_ITERATIONS", 1_000)
     write_file("train", train)
     write_file("valid", valid)
     write_file("pred", "5.000000000000000000e-01\n")

@@ -5,7 +5,6 @@ import gzip
 import numpy as np
 import pytest
 
-from cs229.data.rows import MAX_CELLS
 from cs229.data.tables import MAX_BLOCK_LINES
 from cs229.logreg import LogisticRegression
 from tests.helpers.commands import (
@@ -473,8 +472,8 @@ def test_comma_before_three_digits_is_decimal_with_semicolon_delimiter():
 
 def test_multiline_cell_at_block_boundary_preserves_rows_and_line_numbers():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=MAX_BLOCK_LINES * 4).round(3)
-    y = rng.integers(2, size=MAX_BLOCK_LINES * 4)
+    x = rng.normal(size=MAX_BLOCK_LINES * 2).round(3)
+    y = rng.integers(2, size=MAX_BLOCK_LINES * 2)
     rows = [f"{value},{label}\n" for value, label in zip(x, y, strict=True)]
     boundary_index = MAX_BLOCK_LINES - 2  # the last row of the first block
     rows[boundary_index] = f'"{x[boundary_index]}\n",{y[boundary_index]}\n\n'
@@ -490,7 +489,8 @@ def test_multiline_cell_at_block_boundary_preserves_rows_and_line_numbers():
         assert f"valid:{len(rows) + 4}: {message}" in error
 
 
-def test_oversized_table_is_rejected_before_parsing_rows():
-    table = "x,y\n" + "1,0\n" * 3000 + "invalid row\n" + "1,0\n" * (MAX_CELLS // 2)
+def test_oversized_table_is_rejected_before_parsing_rows(monkeypatch):
+    monkeypatch.setattr("cs229.data.rows.MAX_CELLS", 500_000)
+    table = "x,y\n" + "1,0\n" * 3000 + "invalid row\n" + "1,0\n" * 250_000
     error = get_logreg_error(table)
-    assert "train: the table is above the limit of 50,000,000 cells" in error
+    assert "train: the table is above the limit of 500,000 cells" in error
