@@ -2,11 +2,13 @@
 
 import random
 from collections import Counter
+from functools import partial
 from statistics import mean
 from typing import NamedTuple
 
 from benchmarks.cases import make_classifier_commands
 from benchmarks.processes import BENCHMARK_DIRECTORY, PROJECT_DIRECTORY, run_commands
+from benchmarks.recurring import RECURRING_DATASETS, Split, add_closed_tickets
 from benchmarks.texts import (
     Rows,
     load_polarity_folds,
@@ -17,8 +19,7 @@ from polarity_io.errors import run_program
 
 IMPLEMENTATIONS = ("sentiment", "scikit-learn", "fastText")
 IMBALANCED_TASK = "9 positive to 1 negative"
-
-Split = tuple[Rows, Rows]  # the training rows and the test rows
+RECURRING_SEEDS = range(5)
 
 
 class Metrics(NamedTuple):
@@ -60,6 +61,17 @@ def make_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
             )
         ],
         IMBALANCED_TASK: make_cross_validation_splits(imbalanced_folds),
+    }
+
+
+def build_recurring_tasks(sst2: Split | None) -> dict[str, list[Split]]:
+    """Return, by name, each generated dataset with each of RECURRING_SEEDS."""
+    generators = RECURRING_DATASETS.copy()
+    if sst2:
+        generators["sst2 with one template"] = partial(add_closed_tickets, sst2=sst2)
+    return {
+        name: [generate(random.Random(seed)) for seed in RECURRING_SEEDS]
+        for name, generate in generators.items()
     }
 
 
@@ -131,6 +143,11 @@ def compare_implementations(
     return results_by_task
 
 
+def print_minority_recalls(results: list[Metrics]) -> None:
+    recalls = (f"{metrics.minority_recall:.0%}" for metrics in results)
+    print("\nRecall of the rarest label:", *recalls)
+
+
 def main() -> None:
     """Print the accuracy tables for the public datasets and the polarity corpus."""
     if datasets := load_public_datasets():
@@ -141,16 +158,16 @@ def main() -> None:
             for results in zip(*results_by_task, strict=True)
         ]
         print("| Mean |", *(f"{accuracy:.2%} |" for accuracy in mean_accuracies), "|")
+    tasks = build_recurring_tasks(datasets.get("sst2"))
+    results_by_task = compare_implementations(tasks, is_tokenized=False)
+    print_minority_recalls(results_by_task[list(tasks).index("System log")])
+
     folds = load_polarity_folds()
     tasks = {
         "All 2,000 reviews": make_cross_validation_splits(folds),
         **make_task_variants(folds),
     }
-    imbalanced_results = compare_implementations(tasks, is_tokenized=True)[-1]
-    print(
-        "\nMinority-class recall:",
-        *(f"{metrics.minority_recall:.0%}" for metrics in imbalanced_results),
-    )
+    print_minority_recalls(compare_implementations(tasks, is_tokenized=True)[-1])
     balanced_metrics = evaluate_implementation(
         "sentiment", tasks[IMBALANCED_TASK], is_tokenized=True, options="--balance"
     )

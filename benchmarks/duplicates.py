@@ -1,18 +1,21 @@
-"""Measure train's accuracy figure on copied texts: python -m benchmarks.duplicates."""
+"""Check the accuracy on new texts: python -m benchmarks.duplicates."""
 
 import random
 from collections.abc import Callable
+from itertools import product
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 
 import sentiment
 from benchmarks.texts import Rows, load_public_datasets
 from polarity_io.errors import run_program
-from sentiment.metrics import compute_correctness
+from sentiment.metrics import estimate_accuracy
 
 ROW_COUNT = 1_500
-EXTRA_TEST_ROW_COUNT = 2_000  # unused training rows, which enlarge the test set
+MAX_TEST_ROW_COUNT = 5_000  # from the other rows of the training file
+TRIAL_COUNT = 10  # for each dataset and kind of copy
 USER_COUNT = 300
 
 
@@ -40,43 +43,57 @@ def add_shortened_copies(rows: Rows, rng: random.Random) -> Rows:
 
 
 COPY_KINDS: dict[str, Callable[[Rows, random.Random], Rows]] = {
-    "No copies": lambda rows, _: rows,
     "Retweet": add_retweets,
     "Ticket number": add_ticket_numbers,
     "Dropped word": add_shortened_copies,
 }
 
 
-def measure_accuracies(rows: Rows, test_rows: Rows, kind: str) -> tuple[float, float]:
-    """Train on `rows` with copies of this `kind`.
+class Trial(NamedTuple):
+    coverage: float  # 1 if the bounds of the accuracy on new texts contain the truth
+    optimism: float  # 1 if the lower bound is above the truth
+    bias: float  # that estimate minus the truth
+    overconfidence: float  # the mean probability on unseen texts minus the truth
 
-    Return the held-out accuracy that train reports, and the accuracy on `test_rows`.
-    """
-    labels, texts = zip(*COPY_KINDS[kind](rows, random.Random(0)), strict=True)
-    model = sentiment.train(texts, labels)
+
+def run_trial(rows: Rows, test_rows: Rows, kind: str, seed: int) -> Trial:
+    """Train on `rows` with copies. The truth is the accuracy on `test_rows`."""
+    labels, texts = zip(*COPY_KINDS[kind](rows, random.Random(seed)), strict=True)
+    model = sentiment.train(texts, labels, seed=seed)
     assert model.summary
-    assert model.summary.held_out
+    assert model.summary.held_out_new
+    estimate, lower, upper = estimate_accuracy(model.summary.held_out_new)
     test_labels, test_texts = zip(*test_rows, strict=True)
-    test_accuracy = np.mean(np.array(model.predict(test_texts)) == test_labels)
-    return compute_correctness(model.summary.held_out).mean(), test_accuracy
+    probabilities = model.probabilities(test_texts)
+    truth = np.mean(np.array(model.labels)[probabilities.argmax(axis=1)] == test_labels)
+    return Trial(
+        coverage=float(lower <= truth <= upper),
+        optimism=float(truth < lower),
+        bias=estimate - truth,
+        overconfidence=probabilities.max(axis=1).mean() - truth,
+    )
 
 
 def main() -> None:
-    """Print the held-out minus the test accuracy, for each dataset and kind of copy."""
+    """Print a table row for each kind of copy, over all public datasets."""
     datasets = load_public_datasets()
     if not datasets:
         print("The duplicates benchmark needs the public datasets in handout/texts/.")
         return
-    print(f"\n| Dataset | {' | '.join(COPY_KINDS)} |")
-    print("| --- |" + " ---: |" * len(COPY_KINDS))
-    for name, (rows, test_rows) in datasets.items():
-        rows = random.Random(1).sample(rows, len(rows))
-        test_rows = test_rows + rows[ROW_COUNT:][:EXTRA_TEST_ROW_COUNT]
-        cells = []
-        for kind in COPY_KINDS:
-            held_out, test = measure_accuracies(rows[:ROW_COUNT], test_rows, kind)
-            cells.append(f"{100 * (held_out - test):+.1f}")
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print("\n| Copies | Coverage | Bounds too high | Mean error | Overconfidence |")
+    print("| --- |" + " ---: |" * 4)
+    for kind in COPY_KINDS:
+        trials = []
+        for (all_rows, _), seed in product(datasets.values(), range(TRIAL_COUNT)):
+            rows = random.Random(seed).sample(all_rows, len(all_rows))
+            test_rows = rows[ROW_COUNT:][:MAX_TEST_ROW_COUNT]
+            trials.append(run_trial(rows[:ROW_COUNT], test_rows, kind, seed))
+        coverage, optimism, bias, overconfidence = np.mean(trials, axis=0)
+        print(
+            f"| {kind} | {coverage:.1%} | {optimism:.1%} | {100 * bias:+.1f} "
+            f"| {100 * overconfidence:+.1f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -7,12 +7,13 @@ import numpy as np
 
 from sentiment.model.classifier import Model
 from sentiment.model.training import train
-from sentiment.model.validation import DataError, convert_to_list, format_label
-
-
-def is_label(value: Any) -> bool:
-    """Return whether `value` is a label, and not missing or blank."""
-    return value is not None and bool(str(value).strip())
+from sentiment.model.validation import (
+    DataError,
+    convert_to_list,
+    format_label,
+    infer_label_type,
+    is_label,
+)
 
 
 class TextClassifier:
@@ -57,8 +58,6 @@ class TextClassifier:
         labels = convert_to_list(y)
         model = train(X, labels, self.balance, self.seed)
         classes = np.unique(list(filter(is_label, labels)))
-        if set(classes.tolist()) != set(filter(is_label, labels)):
-            raise DataError("y has labels of several types, such as 1 and 'a'")
         names = [format_label(label, model.label_type) for label in classes.tolist()]
         if len(set(names)) < len(names):
             raise DataError("y has labels that differ only in white space")
@@ -88,6 +87,7 @@ class TextClassifier:
         """
         labels = convert_to_list(y)
         pairs = zip(self.predict(X).tolist(), labels, strict=True)
+        infer_label_type([self.classes_.item(0), *labels])  # rejects another type
         is_correct = [prediction == label for prediction, label in pairs]
         weights = np.array(list(map(is_label, labels)), float)
         if sample_weight is not None:

@@ -2,38 +2,22 @@
 
 import numpy as np
 
-from sentiment.model.audit import Z_95
 from sentiment.model.classifier import Outcomes
-from sentiment.model.corpus import Corpus, compute_soft_targets
+from sentiment.model.intervals import compute_effective_sample_size, estimate_proportion
 from sentiment.model.near_duplicates import count_groups
-from sentiment.model.validation import NO_LABEL
 
 CONFIDENCE_THRESHOLDS = (0.7, 0.8, 0.9, 0.95)
 
 
 def build_outcomes(
-    y: np.ndarray, probabilities: np.ndarray, sample_size: int
+    targets: np.ndarray, probabilities: np.ndarray, group_ids: np.ndarray
 ) -> Outcomes:
-    """Pair the labels `y` (rows,) with `probabilities` (rows, labels).
-
-    `sample_size` counts each group of duplicates and near-duplicates once.
-    """
-    targets = np.eye(probabilities.shape[1], dtype=np.uint8)[y]
-    return Outcomes(targets, probabilities, sample_size)
-
-
-def build_text_outcomes(corpus: Corpus, probabilities: np.ndarray) -> Outcomes:
-    """Pair each unique text of `corpus` with its row of `probabilities` (rows, labels).
-
-    Counting rows would let one held-out text with many duplicates decide the accuracy.
-    """
-    labelled_rows = np.flatnonzero(corpus.labels.y != NO_LABEL)
-    text_indices = corpus.text_index_by_row
-    y = corpus.labels.y[labelled_rows]
-    targets = compute_soft_targets(text_indices, y, probabilities.shape[1])
-    _, first_rows = np.unique(text_indices, return_index=True)
-    text_probabilities = probabilities[labelled_rows[first_rows]]
-    return Outcomes(targets, text_probabilities, count_groups(corpus.group_ids))
+    """Both matrices have shape (rows, labels). Near-duplicate rows share a group id."""
+    outcomes = Outcomes(targets, probabilities, 0, count_groups(group_ids))
+    sample_size = compute_effective_sample_size(
+        compute_correctness(outcomes), group_ids
+    )
+    return outcomes._replace(sample_size=sample_size)
 
 
 def compute_confusion_matrix(outcomes: Outcomes) -> np.ndarray:
@@ -57,15 +41,10 @@ def compute_confidence(outcomes: Outcomes) -> np.ndarray:
     return outcomes.probabilities.max(axis=1).round(4)
 
 
-def compute_accuracy_margin(outcomes: Outcomes) -> float:
-    """Return the Agresti-Coull 95% margin of the accuracy of `outcomes`.
-
-    Unlike the Wald margin, it is not 0 when every prediction is correct.
-    """
-    adjusted_size = outcomes.sample_size + Z_95**2
+def estimate_accuracy(outcomes: Outcomes) -> np.ndarray:
+    """Return the accuracy, and its lower and upper 95% bounds."""
     correct_count = compute_correctness(outcomes).mean() * outcomes.sample_size
-    accuracy = (correct_count + Z_95**2 / 2) / adjusted_size
-    return Z_95 * np.sqrt(accuracy * (1 - accuracy) / adjusted_size)
+    return estimate_proportion(correct_count, outcomes.sample_size)
 
 
 def compute_macro_f1(confusion: np.ndarray) -> float:

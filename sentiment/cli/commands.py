@@ -27,10 +27,10 @@ from sentiment.data.previous_review import audit_previous_review, find_previous_
 from sentiment.data.reader import read_labelled_table
 from sentiment.data.reviewed_table import format_reviewed_table
 from sentiment.data.writer import OutputOptions, get_first_row_number
-from sentiment.metrics import build_outcomes, build_text_outcomes
+from sentiment.metrics import build_outcomes
 from sentiment.model.audit import Audit
 from sentiment.model.classifier import Model, Outcomes, load
-from sentiment.model.corpus import Corpus, build_corpus, count_text_groups
+from sentiment.model.corpus import Corpus, build_corpus, group_texts
 from sentiment.model.reviewing import review_corpus
 from sentiment.model.serialization import check_model_path
 from sentiment.model.training import train_on_corpus
@@ -69,7 +69,9 @@ def run_review(args: Namespace) -> None:
         label_names = review.model.label_names
         previous = find_previous_review(dataset)
         audit = audit_previous_review(previous, dataset, label_names)
-        outcomes = build_text_outcomes(corpus, review.probabilities)
+        assert review.model.summary
+        outcomes = review.model.summary.held_out
+        assert outcomes
         description = "labelled texts, each held out"
         files = render_plot(args, label_names, outcomes, description, audit)
         files[output_path] = format_reviewed_table(
@@ -79,7 +81,7 @@ def run_review(args: Namespace) -> None:
     first_row_number = get_first_row_number(dataset.source, args.output)
     report = chain(
         reports.report_output(dataset, args.output),
-        reports.report_review(dataset, review, audit, outcomes, args.balance),
+        reports.report_review(dataset, review, audit, args.balance),
         reports.report_doubtful_rows(dataset, review, first_row_number),
     )
     print_report(report, [output_path])
@@ -98,8 +100,9 @@ def run_evaluate(args: Namespace) -> None:
         known_rows = np.flatnonzero(y < len(model.label_names))
         losses = np.abs(log_p[known_rows, y[known_rows]])
         probabilities = np.pad(np.exp(log_p), [(0, 0), (0, len(unknown_labels))])
-        sample_size = count_text_groups(dataset.labelled_texts)
-        outcomes = build_outcomes(y, probabilities, sample_size)
+        targets = np.eye(len(label_names), dtype=np.uint8)[y]
+        group_ids = group_texts(dataset.labelled_texts)
+        outcomes = build_outcomes(targets, probabilities, group_ids)
         files = render_plot(args, label_names, outcomes, "labelled rows")
         write_files(files, partial(check_plot_paths, args))
     report = reports.report_evaluation(

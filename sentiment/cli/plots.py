@@ -71,10 +71,10 @@ def plot_evaluation(
 
 def format_title(outcomes: Outcomes, row_description: str, audit: Audit | None) -> str:
     """Return the accuracy of `audit`, if any, above that of `outcomes`."""
-    accuracy = metrics.compute_correctness(outcomes).mean()
-    margin = metrics.compute_accuracy_margin(outcomes)
+    accuracy, lower, upper = metrics.estimate_accuracy(outcomes)
     title = (
-        f"{accuracy:.1%} ± {margin:.1%} on {len(outcomes.targets):,} {row_description}"
+        f"{accuracy:.1%} ({lower:.1%} to {upper:.1%}) "
+        f"on {len(outcomes.targets):,} {row_description}"
     )
     if not audit or audit.accuracy is None:
         return f"Accuracy {title}"

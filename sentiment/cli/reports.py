@@ -4,7 +4,7 @@ The first cell of a row is a key that users parse, so its wording must not chang
 docs/reports.md lists the keys. A row with one cell is a sentence, and may change.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -14,11 +14,12 @@ from sentiment import metrics
 from sentiment.data.labels import LabelledDataset
 from sentiment.data.previous_review import has_audit_column
 from sentiment.model.audit import MIN_SAMPLE_SIZE, Audit
-from sentiment.model.classifier import Model, Outcomes, Summary
+from sentiment.model.classifier import Model, Outcomes
 from sentiment.model.reviewing import Review
 
 MIN_RECALL = 0.5  # --balance is suggested for a label with a lower recall,
 MINORITY_RATIO = 0.8  # if it also has under this fraction of the majority's rows
+MIN_RECURRING_FRACTION = 0.05  # of the held-out texts, for a second accuracy
 MAX_MATRIX_LABELS = 12
 MAX_LISTED_CONFUSIONS = 20
 MAX_LISTED_ROWS = 10
@@ -88,12 +89,38 @@ def report_labels_by_line(
         yield [overflow_key, len(lines_by_label) - MAX_LISTED_LABELS]
 
 
-def report_accuracy(outcomes: Outcomes, row_count: int) -> Rows:
-    """Report the accuracy of `outcomes` for `row_count` rows, and its margin."""
-    yield ["accuracy", f"{metrics.compute_correctness(outcomes).mean():.4f}"]
-    yield ["95% margin", f"±{metrics.compute_accuracy_margin(outcomes):.4f}"]
-    if duplicate_count := row_count - outcomes.sample_size:
+def format_numbers(values: Iterable[float]) -> list[str]:
+    return [f"{value:.4f}" for value in values]
+
+
+def report_accuracy(
+    outcomes: Outcomes, row_count: int, new_text_rows: Iterable[list[object]] = ()
+) -> Rows:
+    """Report the accuracy and its interval. `row_count` includes duplicates."""
+    accuracy, lower, upper = metrics.estimate_accuracy(outcomes)
+    yield ["accuracy", f"{accuracy:.4f}"]
+    yield from new_text_rows
+    margin = max(accuracy - lower, upper - accuracy)  # the interval is not symmetric
+    yield ["95% margin", f"±{margin:.4f}", *format_numbers([lower, upper])]
+    if duplicate_count := row_count - outcomes.group_count:
         yield ["copies of a text, counted once in that margin", duplicate_count]
+
+
+def report_new_texts(outcomes: Outcomes, new_outcomes: Outcomes | None) -> Rows:
+    """Report the accuracy on the new texts, unless almost all of `outcomes` are new."""
+    new_count = len(new_outcomes.targets) if new_outcomes else 0
+    recurring_count = len(outcomes.targets) - new_count
+    if recurring_count / len(outcomes.targets) < MIN_RECURRING_FRACTION:
+        return
+    cells = ["n/a"] * 3
+    if new_outcomes:
+        cells = format_numbers(metrics.estimate_accuracy(new_outcomes))
+    yield ["accuracy on new texts", *cells, new_count]
+    yield [
+        "The accuracy and its margin are for further rows of this table, whose texts "
+        "recur; the accuracy on new texts (estimate, 95% bounds, count) is for texts "
+        "with no near-duplicate in it."
+    ]
 
 
 def report_other_metrics(outcomes: Outcomes) -> Rows:
@@ -111,13 +138,11 @@ def report_other_metrics(outcomes: Outcomes) -> Rows:
         yield [f"at least {threshold}", coverage, format_ratio(kept.sum(), len(kept))]
 
 
-def report_cross_validation(
-    label_names: list[str], summary: Summary, outcomes: Outcomes | None, balance: bool
-) -> Rows:
-    """Report the counts in `summary`, and the held-out `outcomes` if there are any.
-
-    --balance is suggested where it would help, unless `balance` is already set.
-    """
+def report_cross_validation(model: Model, balance: bool) -> Rows:
+    """Report the held-out metrics, and suggest --balance where it would help."""
+    label_names, summary = model.label_names, model.summary
+    assert summary
+    outcomes = summary.held_out
     if summary.grouped_text_count:
         yield ["near-duplicate texts, grouped", summary.grouped_text_count]
     confusion = np.zeros((len(label_names), len(label_names)))
@@ -139,7 +164,8 @@ def report_cross_validation(
         return
     is_complete = len(outcomes.targets) == summary.unique_text_count
     row_count = sum(summary.row_counts) if is_complete else len(outcomes.targets)
-    yield from report_accuracy(outcomes, row_count)
+    new_text_rows = report_new_texts(outcomes, summary.held_out_new)
+    yield from report_accuracy(outcomes, row_count, new_text_rows)
     yield from report_other_metrics(outcomes)
     is_minority = supports < MINORITY_RATIO * supports.max()
     missed = np.flatnonzero(is_minority & (correct_counts < MIN_RECALL * supports))
@@ -160,9 +186,7 @@ def report_training(model: Model, dataset: LabelledDataset, balance: bool) -> Ro
     yield from report_input(dataset)
     if duplicate_count := row_count - summary.unique_text_count:
         yield ["copies of a text, counted once", duplicate_count]
-    yield from report_cross_validation(
-        model.label_names, summary, summary.held_out, balance
-    )
+    yield from report_cross_validation(model, balance)
 
 
 def report_evaluation(
@@ -267,7 +291,6 @@ def report_review(
     dataset: LabelledDataset,
     review: Review,
     audit: Audit | None,
-    outcomes: Outcomes,
     balance: bool,
 ) -> Rows:
     """Report the `audit` of `dataset`, and the held-out `outcomes` of its `review`."""
@@ -275,9 +298,7 @@ def report_review(
     assert model.summary
     yield from report_audit(audit, model.label_names, dataset)
     yield from report_input(dataset, "from training only; they were predicted")
-    yield from report_cross_validation(
-        model.label_names, model.summary, outcomes, balance
-    )
+    yield from report_cross_validation(model, balance)
 
 
 def report_output(dataset: LabelledDataset, output_name: str) -> Rows:

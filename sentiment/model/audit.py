@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sentiment.model.intervals import estimate_proportion
 from sentiment.model.validation import NO_LABEL
 
 MIN_SAMPLE_SIZE = 30
-Z_95 = 1.96  # standard errors in a two-sided 95% interval
 
 
 class Audit(NamedTuple):
@@ -32,14 +32,6 @@ def draw_audit_numbers(is_in_population: np.ndarray, seed: int) -> np.ndarray:
     permutation = np.random.RandomState(seed).permutation(is_in_population.sum())
     numbers[is_in_population] = permutation + 1
     return numbers
-
-
-def estimate_proportion(count: np.ndarray, sample_size: int) -> np.ndarray:
-    """Return `count` / `sample_size` and its 95% Wilson bounds, along a last axis."""
-    centre = count + Z_95**2 / 2
-    radius = Z_95 * np.sqrt(count * (sample_size - count) / sample_size + Z_95**2 / 4)
-    bounds = np.array([centre - radius, centre + radius]) / (sample_size + Z_95**2)
-    return np.stack([count / sample_size, *bounds.clip(0, 1)], axis=-1)
 
 
 def measure_audit(

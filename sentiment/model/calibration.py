@@ -12,6 +12,10 @@ MAX_ITERATIONS = 30
 STEP_TOLERANCE = 1e-3  # for the largest change in a coefficient or an intercept
 LOSS_TOLERANCE = 1e-9  # a smaller increase in the loss is rounding error
 MIN_COEFFICIENT = 0.05  # a negative coefficient would flip the sign of every weight
+NEW_TEXT_WEIGHT_RATIO = 4  # their total weight over that of the recurring texts
+MIN_NEW_TEXT_COUNT = 100  # fewer new texts get proportionally less total weight
+# Two decimals, so that the scaled weights are exact in a model file.
+INVERSE_TEMPERATURES = np.arange(1, 21) / 20
 
 
 class HeldOutLogits(NamedTuple):
@@ -20,12 +24,14 @@ class HeldOutLogits(NamedTuple):
     base: np.ndarray  # (2, texts, labels): from softmax regression and naive Bayes
     positional: np.ndarray  # the same, with each term scaled by its position feature
     targets: np.ndarray  # (texts, labels)
+    text_indices: np.ndarray  # (texts,): into the corpus's unique texts
 
 
 class Calibration(NamedTuple):
     coefficients: np.ndarray  # (2,): of softmax regression and naive Bayes
     position_weight: float
     intercepts: np.ndarray  # (labels,)
+    inverse_temperature: float = 1  # a last factor on the logits, applied separately
 
     def compute_logits(self, held_out: HeldOutLogits) -> np.ndarray:
         """Return the calibrated logits of `held_out`, shape (texts, labels)."""
@@ -51,6 +57,29 @@ def fit_calibration(held_out: HeldOutLogits, balance: bool) -> Calibration:
     base_scale = max(scales[0], MIN_COEFFICIENT)
     position_weight = max(scales[1] / base_scale, -1)  # -1 cancels a text's last terms
     return Calibration(base_scale * coefficients, position_weight, intercepts)
+
+
+def fit_inverse_temperature(
+    logits: np.ndarray, targets: np.ndarray, is_new: np.ndarray, balance: bool
+) -> float:
+    """Return the factor on all `logits` that suits both new and recurring texts.
+
+    If many held-out texts have a near-duplicate in training, their calibration is
+    overconfident for new texts. The factor minimizes a log-loss in which the new texts
+    have most of the weight. It is 1 if they are already that large a majority.
+    """
+    total_weight = NEW_TEXT_WEIGHT_RATIO * np.sum(~is_new)
+    new_text_weight = total_weight / max(is_new.sum(), MIN_NEW_TEXT_COUNT)
+    if new_text_weight <= 1 or not is_new.any():
+        return 1
+    if balance:
+        targets = targets * compute_balanced_class_weights(targets.sum(axis=0))
+    targets = targets * np.where(is_new, new_text_weight, 1)[:, None]
+    losses = [
+        -np.sum(targets * compute_log_softmax(factor * logits))
+        for factor in INVERSE_TEMPERATURES
+    ]
+    return INVERSE_TEMPERATURES[np.argmin(losses)]
 
 
 def fit_stacking_weights(

@@ -57,8 +57,10 @@ class Weights(NamedTuple):
         logits = matrix.compute_product(weights, self.compute_position_factors())
         return compute_log_softmax(expand_binary_logits(logits + self.bias))
 
+    def scale_logits(self, factor: float) -> Weights:
+        return Weights(factor * self.terms, factor * self.bias, self.position_weight)
+
     def round_values(self, decimals: int) -> Weights:
-        """Return a copy with every value rounded to `decimals`."""
         return Weights(
             self.terms.round(decimals) + 0.0,  # -0.0 + 0.0 is 0.0
             self.bias.round(decimals),
@@ -71,7 +73,8 @@ class Outcomes(NamedTuple):
 
     targets: np.ndarray  # (rows, labels): one-hot, or soft if duplicates disagree
     probabilities: np.ndarray  # (rows, labels)
-    sample_size: int  # the number of independent rows, for the margin of error
+    sample_size: float  # the equivalent number of independent rows
+    group_count: int = 0  # a group of duplicates and near-duplicates counts once
 
 
 class Summary(NamedTuple):
@@ -81,6 +84,7 @@ class Summary(NamedTuple):
     unique_text_count: int
     held_out: Outcomes | None  # None if the texts were too few to hold any out
     grouped_text_count: int = 0  # unique texts that have a near-duplicate
+    held_out_new: Outcomes | None = None  # of the new texts, if there are any
 
 
 class Explanation(NamedTuple):

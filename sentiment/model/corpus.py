@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polarity_io.names import casefold_text
-from sentiment.model.near_duplicates import count_groups, group_near_duplicates
-from sentiment.model.partitions import make_stratified_partitions
+from sentiment.model.folds import build_stratified_batches
+from sentiment.model.near_duplicates import group_near_duplicates
 from sentiment.model.serialization import FORMAT_VERSION
 from sentiment.model.validation import NO_LABEL, DataError, EncodedLabels, encode_labels
 from sentiment.parallel import map_in_parallel
@@ -20,7 +20,6 @@ from sentiment.terms.matrix import DocumentTermMatrix
 from sentiment.terms.ngrams import extract_terms, find_run_starts
 from sentiment.terms.tokenizer import TokenizedTexts, Tokenizer
 
-MAX_BATCH_SIZE = 512  # only a large group gives a partition of more texts
 MAX_WEIGHTS = 20_000_000  # terms times labels; above it, the rarest terms are dropped
 MAX_TARGETS = 100_000_000  # unique texts times labels
 MERGE_PASS_COUNT = 4  # merging the batches' terms in several passes saves memory
@@ -43,16 +42,11 @@ class Corpus:
     text_index_by_row: np.ndarray  # for each labelled row, its unique text
     group_ids: np.ndarray  # for each unique text, the first of its near-duplicates
     text_indices_by_batch: Sequence[np.ndarray]
-    partition_by_batch: Sequence[int]  # a partition is held out whole, or not at all
     batches: list[Batch]
     vocabulary: np.ndarray  # (terms,): sorted term ids
     tokens: list[str]  # indexed by token id
     min_frequencies: np.ndarray  # (terms,): how many training texts each term needs
     term_counts: np.ndarray  # (terms, labels), over all batches
-
-    @property
-    def partition_count(self) -> int:
-        return self.partition_by_batch[-1] + 1
 
 
 def hash_text(text: str) -> int:
@@ -183,12 +177,12 @@ def count_terms(batches: list[Batch], term_count: int) -> np.ndarray:
     return np.asfortranarray(counts)  # numpy reduces very short rows slowly
 
 
-def count_text_groups(texts: list[str]) -> int:
-    """Return the number of `texts`, counting each group of near-duplicates once."""
-    unique_texts, _ = deduplicate_texts(texts)
+def group_texts(texts: list[str]) -> np.ndarray:
+    """Return an id for each text, which its duplicates and near-duplicates share."""
+    unique_texts, text_indices = deduplicate_texts(texts)
     tokenized, tokens = tokenize_corpus(unique_texts)
     has_digit = find_digit_tokens(tokenized, tokens)
-    return count_groups(group_near_duplicates(tokenized, has_digit))
+    return group_near_duplicates(tokenized, has_digit)[text_indices]
 
 
 def build_corpus(
@@ -212,17 +206,10 @@ def build_corpus(
     tokenized, tokens = tokenize_corpus(texts)
     has_digit = find_digit_tokens(tokenized, tokens)
     group_ids = group_near_duplicates(tokenized, has_digit)
-    partitions = make_stratified_partitions(targets, group_ids, seed)
-    partition_by_batch, text_indices_by_batch = zip(
-        *(
-            (partition, text_indices[start : start + MAX_BATCH_SIZE])
-            for partition, text_indices in enumerate(partitions)
-            for start in range(0, len(text_indices), MAX_BATCH_SIZE)
-        ),
-        strict=True,
-    )
+    text_indices_by_batch = build_stratified_batches(targets, seed)
 
-    use_threads = sum(map(len, texts)) / len(partitions) > MIN_THREADED_CHARACTERS
+    characters_per_batch = sum(map(len, texts)) / len(text_indices_by_batch)
+    use_threads = characters_per_batch > MIN_THREADED_CHARACTERS
     map_function: Callable = map_in_parallel if use_threads else map
     tokenized_batches = tokenized.select_batches(text_indices_by_batch)
     matrices = list(map_function(extract_terms, tokenized_batches))
@@ -245,7 +232,6 @@ def build_corpus(
         text_index_by_row=text_index_by_row,
         group_ids=group_ids,
         text_indices_by_batch=text_indices_by_batch,
-        partition_by_batch=partition_by_batch,
         batches=batches,
         vocabulary=vocabulary,
         tokens=tokens,

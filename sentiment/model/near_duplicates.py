@@ -13,10 +13,11 @@ from sentiment.terms.cache import HASH_MULTIPLIER
 from sentiment.terms.tokenizer import TokenizedTexts
 
 HASH_COUNT = 64  # of 16 bits each; four form one band, which is read as a 64-bit key
-MIN_SIMILARITY = 0.55
+MIN_SIMILARITY = 0.6
+MIN_NESTED_SIMILARITY = 0.3  # if one text has all the words of the other
 STOP_WORD_FREQUENCY = 0.3  # occurrences per text; a more frequent word has MIN_WEIGHT
-MIN_WEIGHT = 0.02
-DIGIT_FACTOR = 0.1  # on the weight of a word with a digit, such as a ticket number
+MIN_WEIGHT = 0.02  # also that of a word with a digit, such as a ticket number
+MAX_WEIGHT = 2  # so that one rare word, such as a user name, does not outweigh the rest
 SINGLETON_FACTOR = 0.5  # on the weight of a word that occurs only once
 WORDS_PER_STACK = 2**13  # so that their hashes stay in the CPU cache
 INDEX_BITS = 28  # enough for the largest number of texts
@@ -35,8 +36,8 @@ def compute_word_hashes(
     used_ids = np.flatnonzero(counts)
     counts = counts[used_ids]
     rarity = np.maximum(STOP_WORD_FREQUENCY * text_count / counts, 1)
-    weights = np.log(rarity, dtype=np.float32) + MIN_WEIGHT
-    weights[has_digit[used_ids]] *= DIGIT_FACTOR
+    weights = np.minimum(np.log(rarity, dtype=np.float32) + MIN_WEIGHT, MAX_WEIGHT)
+    weights[has_digit[used_ids]] = MIN_WEIGHT
     weights[counts == 1] *= SINGLETON_FACTOR
 
     rng = np.random.default_rng(0)
@@ -70,6 +71,16 @@ def compute_signatures(texts: TokenizedTexts, has_digit: np.ndarray) -> np.ndarr
     return signatures
 
 
+def compare_signatures(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return a mask of the rows that are near-duplicates in the two arrays."""
+    lower_counts = (first < second).sum(axis=1)
+    higher_counts = (first > second).sum(axis=1)
+    similarities = 1 - (lower_counts + higher_counts) / HASH_COUNT
+    # Adding words to a text can only lower its minima.
+    is_nested = (lower_counts == 0) | (higher_counts == 0)
+    return similarities >= np.where(is_nested, MIN_NESTED_SIMILARITY, MIN_SIMILARITY)
+
+
 def find_similar_pairs(signatures: np.ndarray) -> np.ndarray:
     """Return pairs of row indices, shape (2, pairs), whose `signatures` are similar.
 
@@ -83,8 +94,7 @@ def find_similar_pairs(signatures: np.ndarray) -> np.ndarray:
         order = (packed & (2**INDEX_BITS - 1)).astype(np.intp)
         matches = np.flatnonzero(np.diff(packed >> INDEX_BITS) == 0)
         candidates = order[[matches, matches + 1]]
-        first, second = signatures.take(candidates, axis=0)
-        is_similar = (first == second).sum(axis=1) >= MIN_SIMILARITY * HASH_COUNT
+        is_similar = compare_signatures(*signatures.take(candidates, axis=0))
         pairs.append(candidates[:, is_similar])
     return np.hstack(pairs)
 

@@ -13,16 +13,17 @@ from sentiment.model.audit import Audit, draw_audit_numbers, measure_audit
 from sentiment.model.calibration import fit_calibration
 from sentiment.model.classifier import Model
 from sentiment.model.corpus import Corpus, build_corpus
+from sentiment.model.folds import FOLD_COUNT, build_folds, find_new_texts
 from sentiment.model.training import (
-    FOLD_COUNT,
     MIN_TEXTS_PER_LABEL,
+    calibrate_final_model,
     can_hold_out,
+    compute_held_out_logits,
     concatenate_logits,
-    count_calibration_partitions,
+    count_calibration_batches,
     fit_base_models,
     fit_final_model,
-    make_folds,
-    score_held_out_batches,
+    summarize_cross_validation,
 )
 from sentiment.model.validation import NO_LABEL, DataError, convert_texts
 from sentiment.terms.blocks import split_into_blocks
@@ -179,30 +180,36 @@ def cross_validate(
     if not can_hold_out(corpus):
         raise DataError(
             "too few rows are labelled to hold any out; expected at least "
-            f"{MIN_TEXTS_PER_LABEL} different texts for each of two labels, and not "
-            "all of them near-duplicates"
+            f"{MIN_TEXTS_PER_LABEL} different texts for each of two labels"
         )
+    folds = build_folds(len(corpus.batches))
+    sample_size = math.ceil(count_calibration_batches(corpus) / (FOLD_COUNT - 1))
     fold_models = []
-    fold_logits = []  # a sample of each fold, for calibration
-    max_partitions = math.ceil(count_calibration_partitions(corpus) / (FOLD_COUNT - 1))
-    folds = make_folds(corpus)
-    samples = make_folds(corpus, max_partitions)
-    for k, (fold, sample) in enumerate(zip(folds, samples, strict=True)):
-        logger.info("fit %d of %d", k + 1, len(folds) + 1)
+    fold_logits = []  # of a sample of each fold, for calibration
+    for fold_number, fold in enumerate(folds, 1):
+        logger.info("fit %d of %d", fold_number, len(folds) + 1)
         models = fit_base_models(corpus, seed, held_out=fold)
         fold_models.append(models)
-        fold_logits.append(score_held_out_batches(corpus, sample, models))
+        fold_logits.append(compute_held_out_logits(corpus, fold[:sample_size], models))
+    is_new = find_new_texts(corpus.group_ids, corpus.text_indices_by_batch, folds)
+    calibration = calibrate_final_model(
+        concatenate_logits(fold_logits), is_new, balance
+    )
 
     probabilities = np.empty((len(corpus.group_ids), len(corpus.labels.names)))
+    targets = np.empty(probabilities.shape, np.float32)
     for k, (fold, models) in enumerate(zip(folds, fold_models, strict=True)):
-        other_logits = [
-            *logits.values() for logits in fold_logits[:k] + fold_logits[k + 1 :]
-        ]
-        calibration = fit_calibration(concatenate_logits(other_logits), balance)
-        weights = models.apply_calibration(calibration)
+        other_logits = concatenate_logits(fold_logits[:k] + fold_logits[k + 1 :])
+        weights = models.apply_calibration(fit_calibration(other_logits, balance))
+        weights = weights.scale_logits(calibration.inverse_temperature)
         for i in fold:
-            log_p = weights.predict_log_probabilities(corpus.batches[i].matrix)
-            probabilities[corpus.text_indices_by_batch[i]] = np.exp(log_p)
+            text_indices = corpus.text_indices_by_batch[i]
+            matrix, targets[text_indices] = corpus.batches[i]
+            probabilities[text_indices] = np.exp(
+                weights.predict_log_probabilities(matrix)
+            )
 
-    all_logits = {**logits for logits in fold_logits}
-    return fit_final_model(corpus, all_logits, balance, seed), probabilities
+    summary = summarize_cross_validation(
+        corpus, np.arange(len(targets)), targets, probabilities, is_new
+    )
+    return fit_final_model(corpus, calibration, summary, seed), probabilities

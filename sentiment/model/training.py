@@ -7,20 +7,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sentiment.model.calibration import Calibration, HeldOutLogits, fit_calibration
-from sentiment.model.classifier import Model, Outcomes, Summary, Weights
+from sentiment.metrics import build_outcomes, compute_correctness
+from sentiment.model.calibration import (
+    Calibration,
+    HeldOutLogits,
+    fit_calibration,
+    fit_inverse_temperature,
+)
+from sentiment.model.classifier import Model, Summary, Weights
 from sentiment.model.corpus import (
     Corpus,
     build_corpus,
     count_labels,
     count_terms,
 )
+from sentiment.model.folds import FOLD_COUNT, build_folds, find_new_texts
 from sentiment.model.naive_bayes import (
     compute_log_count_ratios,
     fit_naive_bayes,
     smooth_rare_class_counts,
 )
-from sentiment.model.near_duplicates import count_grouped_texts, count_groups
+from sentiment.model.near_duplicates import count_grouped_texts
 from sentiment.model.serialization import FORMAT_VERSION
 from sentiment.model.softmax import (
     collapse_binary_logits,
@@ -31,7 +38,6 @@ from sentiment.model.softmax import (
 from sentiment.model.validation import NO_LABEL, convert_texts
 from sentiment.terms.ngrams import POSITION_FEATURES
 
-FOLD_COUNT = 5
 MIN_TEXTS_PER_LABEL = 3  # two labels need this many for any text to be held out
 CALIBRATION_TEXT_COUNT = 2_000
 MAX_ROUNDING_ERROR = 0.05  # in an average text's logit, from rounding the weights
@@ -74,31 +80,18 @@ def fit_base_models(
 
 
 def can_hold_out(corpus: Corpus) -> bool:
-    """Return whether `corpus` has enough texts and groups for cross-validation."""
-    has_enough_texts = count_labels(corpus.batches) >= MIN_TEXTS_PER_LABEL
-    return int(has_enough_texts.sum()) >= 2 and corpus.partition_count >= 2
+    return int(np.sum(count_labels(corpus.batches) >= MIN_TEXTS_PER_LABEL)) >= 2
 
 
-def make_folds(corpus: Corpus, max_partitions: float = math.inf) -> list[list[int]]:
-    """Return the batch indices in `corpus` of up to `max_partitions` of each fold."""
-    folds: list[list[int]] = [[] for _ in range(FOLD_COUNT)]
-    for batch_index, partition in enumerate(corpus.partition_by_batch):
-        if partition // FOLD_COUNT < max_partitions:
-            folds[partition % FOLD_COUNT].append(batch_index)
-    return [fold for fold in folds if fold]
+def count_calibration_batches(corpus: Corpus) -> int:
+    """Return how many batches hold CALIBRATION_TEXT_COUNT texts."""
+    return math.ceil(CALIBRATION_TEXT_COUNT / len(corpus.text_indices_by_batch[0]))
 
 
-def count_calibration_partitions(corpus: Corpus) -> int:
-    """Return how many partitions of `corpus` hold CALIBRATION_TEXT_COUNT texts."""
-    mean_size = math.ceil(len(corpus.group_ids) / corpus.partition_count)
-    return math.ceil(CALIBRATION_TEXT_COUNT / mean_size)
-
-
-def score_held_out_batches(
-    corpus: Corpus, batch_indices: list[int], models: BaseModels
-) -> dict[int, HeldOutLogits]:
-    """Return the logits from `models` for each of `batch_indices` in `corpus`."""
-    logits_by_batch = {}
+def compute_held_out_logits(
+    corpus: Corpus, batch_indices: range, models: BaseModels
+) -> HeldOutLogits:
+    parts = []
     for i in batch_indices:
         matrix, targets = corpus.batches[i]
         weights_by_model = [
@@ -112,72 +105,120 @@ def score_held_out_batches(
             for weights in weights_by_model
         ]
         logits = np.array(list(map(expand_binary_logits, base + positional)), float)
-        logits_by_batch[i] = HeldOutLogits(logits[:2], logits[2:], targets)
-    return logits_by_batch
+        text_indices = corpus.text_indices_by_batch[i]
+        parts.append(HeldOutLogits(logits[:2], logits[2:], targets, text_indices))
+    return concatenate_logits(parts)
 
 
 def concatenate_logits(parts: Iterable[HeldOutLogits]) -> HeldOutLogits:
-    """Concatenate `parts` along the axis of texts."""
-    base, positional, targets = zip(*parts, strict=True)
-    return HeldOutLogits(np.hstack(base), np.hstack(positional), np.vstack(targets))
+    """Concatenate along the axis of texts."""
+    base, positional, targets, text_indices = zip(*parts, strict=True)
+    return HeldOutLogits(
+        np.hstack(base),
+        np.hstack(positional),
+        np.vstack(targets),
+        np.hstack(text_indices),
+    )
+
+
+def calibrate_final_model(
+    held_out: HeldOutLogits, is_new: np.ndarray, balance: bool
+) -> Calibration:
+    """Fit the stacking and the temperature. `is_new` is a mask of the unique texts."""
+    calibration = fit_calibration(held_out, balance)
+    inverse_temperature = fit_inverse_temperature(
+        calibration.compute_logits(held_out),
+        held_out.targets,
+        is_new[held_out.text_indices],
+        balance,
+    )
+    return calibration._replace(inverse_temperature=inverse_temperature)
 
 
 def fit_final_model(
-    corpus: Corpus, logits_by_batch: dict[int, HeldOutLogits], balance: bool, seed: int
+    corpus: Corpus, calibration: Calibration, summary: Summary, seed: int
 ) -> Model:
-    """Fit to all of `corpus`, and calibrate on the held-out `logits_by_batch`.
-
-    `balance` and `seed` are as in train().
-    """
+    """Fit to every text, and round the weights."""
     logger.info("the final fit")
-    label_names, label_type, y = corpus.labels
-    calibration = Calibration(np.array([1.0, 0.0]), 0.0, np.zeros(len(label_names)))
-    outcomes = None
-    if logits_by_batch:
-        held_out = concatenate_logits(logits_by_batch.values())
-        calibration = fit_calibration(held_out, balance)
-        probabilities = compute_probabilities(calibration.compute_logits(held_out))
-        text_indices = np.hstack(
-            [corpus.text_indices_by_batch[i] for i in logits_by_batch]
-        )
-        group_count = count_groups(corpus.group_ids[text_indices])
-        outcomes = Outcomes(held_out.targets, probabilities, group_count)
     weights = fit_base_models(corpus, seed).apply_calibration(calibration)
-
-    text_count = len(corpus.group_ids)
     entry_count = sum(len(matrix.column_indices) for matrix, _ in corpus.batches)
-    terms_per_text = entry_count / text_count
+    terms_per_text = entry_count / len(corpus.group_ids)
     decimals = max(3, math.ceil(math.log10(terms_per_text / 2 / MAX_ROUNDING_ERROR)))
+    # Rounding comes before the temperature, which therefore cannot break a near tie.
+    weights = weights.round_values(decimals)
+    weights = weights.scale_logits(calibration.inverse_temperature)
     return Model(
         version=FORMAT_VERSION,
-        label_names=label_names,
-        label_type=label_type,
+        label_names=corpus.labels.names,
+        label_type=corpus.labels.label_type,
         column_names=corpus.column_names,
         tokens=corpus.tokens,
         vocabulary=corpus.vocabulary,
-        weights=weights.round_values(decimals),
-        summary=Summary(
-            row_counts=np.bincount(y[y != NO_LABEL]).tolist(),
-            unique_text_count=text_count,
-            held_out=outcomes,
-            grouped_text_count=count_grouped_texts(corpus.group_ids),
-        ),
+        weights=weights.round_values(decimals + 2),  # removes floating-point error
+        summary=summary,
+    )
+
+
+def summarize_corpus(corpus: Corpus) -> Summary:
+    """Return the statistics that need no held-out texts."""
+    y = corpus.labels.y
+    return Summary(
+        row_counts=np.bincount(y[y != NO_LABEL]).tolist(),
+        unique_text_count=len(corpus.group_ids),
+        held_out=None,
+        grouped_text_count=count_grouped_texts(corpus.group_ids),
+    )
+
+
+def summarize_cross_validation(
+    corpus: Corpus,
+    text_indices: np.ndarray,
+    targets: np.ndarray,
+    probabilities: np.ndarray,
+    is_new: np.ndarray,
+) -> Summary:
+    """The two matrices have a row for each of the held-out `text_indices`."""
+    columns = targets, probabilities, corpus.group_ids[text_indices]
+    new_columns = [column[is_new[text_indices]] for column in columns]
+    held_out = build_outcomes(*columns)
+    if compute_correctness(held_out).all():
+        # Further rows of the table belong to the same groups, so each text is evidence.
+        held_out = held_out._replace(sample_size=len(targets))
+    return summarize_corpus(corpus)._replace(
+        held_out=held_out,
+        held_out_new=build_outcomes(*new_columns) if is_new.any() else None,
     )
 
 
 def train_on_corpus(corpus: Corpus, balance: bool, seed: int) -> Model:
-    """Fit and calibrate on `corpus`, with `balance` and `seed` as in train()."""
-    max_partitions = count_calibration_partitions(corpus)
-    fold_count = math.ceil(FOLD_COUNT * max_partitions / corpus.partition_count)
-    folds = (
-        make_folds(corpus, max_partitions)[:fold_count] if can_hold_out(corpus) else []
-    )
-    logits_by_batch: dict[int, HeldOutLogits] = {}
+    """Like train(), after the texts are tokenized."""
+    if not can_hold_out(corpus):
+        intercepts = np.zeros(len(corpus.labels.names))
+        softmax_only = Calibration(np.array([1.0, 0.0]), 0.0, intercepts)
+        return fit_final_model(corpus, softmax_only, summarize_corpus(corpus), seed)
+
+    sample_size = count_calibration_batches(corpus)
+    fold_count = math.ceil(FOLD_COUNT * sample_size / len(corpus.batches))
+    folds = [fold[:sample_size] for fold in build_folds(len(corpus.batches))]
+    folds = folds[:fold_count]
+    fold_logits = []
     for fold_number, fold in enumerate(folds, 1):
         logger.info("fit %d of %d", fold_number, len(folds) + 1)
         models = fit_base_models(corpus, seed, held_out=fold)
-        logits_by_batch |= score_held_out_batches(corpus, fold, models)
-    return fit_final_model(corpus, logits_by_batch, balance, seed)
+        fold_logits.append(compute_held_out_logits(corpus, fold, models))
+    held_out = concatenate_logits(fold_logits)
+
+    is_new = find_new_texts(corpus.group_ids, corpus.text_indices_by_batch, folds)
+    calibration = calibrate_final_model(held_out, is_new, balance)
+    logits = calibration.inverse_temperature * calibration.compute_logits(held_out)
+    summary = summarize_cross_validation(
+        corpus,
+        held_out.text_indices,
+        held_out.targets,
+        compute_probabilities(logits),
+        is_new,
+    )
+    return fit_final_model(corpus, calibration, summary, seed)
 
 
 def train(

@@ -16,6 +16,12 @@ LABEL_PARSERS: dict[str, Callable[[str], Any]] = {
     "float": float,
     "bool": lambda name: name == "True",
 }
+# Each of these label types, and the Python types that it can represent.
+NUMERIC_LABEL_TYPES: dict[str, set[type]] = {
+    "bool": {bool},
+    "int": {bool, int},
+    "float": {bool, int, float},
+}
 NO_LABEL = -1
 NON_COLUMN_TYPES = (str, bytes, Mapping, Set)  # iterable, but not over rows
 
@@ -49,6 +55,8 @@ def convert_to_list(column: Iterable[Any]) -> list[Any]:
 
 def convert_to_scalar(value: Any) -> Any:
     """Return `value` as a Python scalar, or None if it is NaN, NA or NaT."""
+    if isinstance(value, bytes | bytearray):
+        raise DataError(f"expected a str, found {value!r:.30}; decode the bytes first")
     if isinstance(value, Collection):
         actual = f"the {type(value).__name__} {value!r:.30}"
         raise DataError(f"expected a text or one label, found {actual}")
@@ -58,21 +66,45 @@ def convert_to_scalar(value: Any) -> Any:
 
 
 def convert_texts(column: Iterable[Any]) -> list[str]:
-    """Return the values of `column` as strings, with '' for each missing value."""
-    return ["" if value is None else str(value) for value in convert_to_list(column)]
+    """Return the values as strings, with '' for each missing value.
+
+    A number among strings is accepted, since pandas may have parsed a text as one.
+    """
+    values = convert_to_list(column)
+    if not any(isinstance(value, str) for value in values):
+        for value in values:
+            if value is not None:
+                raise DataError(
+                    f"expected texts, but none is a string; the first is {value!r:.30}"
+                )
+    return ["" if value is None else str(value) for value in values]
+
+
+def is_label(value: Any) -> bool:
+    """Return whether `value` is neither missing nor blank."""
+    return value is not None and bool(str(value).strip())
 
 
 def infer_label_type(labels: Iterable[Any]) -> str:
     """Return the key of LABEL_PARSERS that can represent all of `labels`."""
-    types = {type(label).__name__ for label in labels}
-    if types == {"int", "float"}:
-        return "float"
-    return types.pop() if len(types) == 1 and types <= LABEL_PARSERS.keys() else "str"
+    # The types are part of the keys, since 1, 1.0 and True are equal.
+    typed_labels = dict.fromkeys((type(label), label) for label in labels)
+    examples = {cls: label for cls, label in typed_labels if is_label(label)}
+    if len({issubclass(cls, str) for cls in examples}) > 1:
+        actual = " and ".join(f"{label!r:.30}" for label in examples.values())
+        raise DataError(
+            f"the labels have several types, as in {actual}; convert them to one type"
+        )
+    for name, types in NUMERIC_LABEL_TYPES.items():
+        if examples.keys() <= types:
+            return name
+    return "str"
 
 
 def format_label(label: Any, label_type: str) -> str:
     """Return the name of `label` in a model whose labels have this `label_type`."""
-    return sanitize_name(str(float(label) if label_type == "float" else label))
+    converters = {"bool": bool, "int": int, "float": float, "str": str}
+    return sanitize_name(str(converters[label_type](label)))
 
 
 def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
@@ -80,10 +112,10 @@ def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
     labels = convert_to_list(column)
     if len(labels) != len(texts):
         raise DataError(f"there are {len(texts):,} texts but {len(labels):,} labels")
+    label_type = infer_label_type(labels)
     rows = zip(labels, texts, strict=True)
     labels = [label if text and not text.isspace() else None for label, text in rows]
-    unique_labels = set(labels) - {None}
-    label_type = infer_label_type(unique_labels)
+    unique_labels = filter(is_label, set(labels))
     name_by_label = {label: format_label(label, label_type) for label in unique_labels}
     names = sorted(set(name_by_label.values()) - {""}, key=get_label_sort_key)
     if len(names) < 2:

@@ -4,6 +4,8 @@ import csv
 import io
 import random
 
+import numpy as np
+
 
 def make_noisy_rows(seed, counts_by_label, signal_rate=0.15, word_count=12):
     """Return `counts_by_label[label]` rows of [label, text] for each label.
@@ -32,6 +34,14 @@ def format_table(rows, **dialect):
     file = io.StringIO()
     csv.writer(file, **dialect).writerows(rows)
     return file.getvalue()
+
+
+def solve_wilson_interval(count, size):
+    """Return q = `count` / `size`, and the roots of (q - p)^2 = z^2 p(1 - p) / size."""
+    estimate = count / size
+    ratio = 1.96**2 / size
+    roots = np.roots([1 + ratio, -2 * estimate - ratio, estimate**2])
+    return np.array([estimate, *sorted(roots)])
 
 
 def parse_report(report):

@@ -12,7 +12,12 @@ import sentiment
 from benchmarks import rounds
 from sentiment.data.previous_review import parse_audit_number
 from tests.helpers.commands import read_file, run_expecting_success, write_file
-from tests.helpers.synthetic import format_table, make_noisy_rows, parse_report
+from tests.helpers.synthetic import (
+    format_table,
+    make_noisy_rows,
+    parse_report,
+    solve_wilson_interval,
+)
 
 ROWS = make_noisy_rows(0, {"a": 600, "b": 300, "c": 100}, signal_rate=0.2)
 random.Random(0).shuffle(ROWS)
@@ -42,14 +47,6 @@ def label_audit_rows(audit_numbers):
     for number in audit_numbers:
         records[number - 1]["label"] = TRUE_LABELS[records[number - 1]["text"]]
     return records
-
-
-def solve_wilson_interval(count, size):
-    """Return q = `count` / `size`, and the roots of (q - p)^2 = z^2 p(1 - p) / size."""
-    estimate = count / size
-    ratio = 1.96**2 / size
-    roots = np.roots([1 + ratio, -2 * estimate - ratio, estimate**2])
-    return np.array([estimate, *sorted(roots)])
 
 
 def parse_numbers(report, key):
@@ -246,9 +243,7 @@ def test_intervals_cover_truth_for_every_initial_selection(monkeypatch):
     monkeypatch.setattr(rounds, "ROW_COUNT", 900)
     monkeypatch.setattr(rounds, "INITIAL_LABEL_COUNT", 110)
     monkeypatch.setattr(rounds, "AUDIT_LABEL_COUNT", 100)
-    monkeypatch.setattr(
-        "sentiment.model.partitions.MIN_PARTITION_COUNT", 10
-    )  # for speed
+    monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 10)  # for speed
     trials = [
         rounds.run_trial(ROWS, selection, seed)
         for selection in rounds.INITIAL_SELECTIONS

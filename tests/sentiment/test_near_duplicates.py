@@ -1,4 +1,4 @@
-"""Test that near-duplicates are grouped, and do not inflate the held-out figures."""
+"""Test that near-duplicates are grouped, and affect figures but never a label."""
 
 import random
 from collections import Counter
@@ -8,10 +8,16 @@ import numpy as np
 import pytest
 
 import sentiment
-from benchmarks.duplicates import COPY_KINDS, measure_accuracies
-from sentiment.metrics import compute_correctness
-from sentiment.model.corpus import count_text_groups
-from sentiment.model.near_duplicates import find_connected_components
+from benchmarks.duplicates import COPY_KINDS, run_trial
+from benchmarks.recurring import RECURRING_DATASETS, add_closed_tickets, draw_words
+from sentiment.model.calibration import fit_inverse_temperature
+from sentiment.model.corpus import group_texts
+from sentiment.model.folds import find_new_texts
+from sentiment.model.intervals import compute_effective_sample_size
+from sentiment.model.near_duplicates import (
+    compare_signatures,
+    find_connected_components,
+)
 from tests.helpers.commands import run_expecting_success, write_file
 from tests.helpers.synthetic import format_table, make_noisy_rows, parse_report
 
@@ -35,25 +41,165 @@ def run_on_rows(command, rows, *arguments):
     return parse_report(run_expecting_success("sentiment", command, *arguments))
 
 
+def count_text_groups(texts):
+    return len(set(group_texts(texts)))
+
+
 @pytest.mark.parametrize("kind", COPY_KINDS)
-def test_held_out_accuracy_with_copies_matches_unseen_texts(kind):
-    held_out_accuracy, true_accuracy = measure_accuracies(ROWS, TEST_ROWS, kind)
-    assert held_out_accuracy == pytest.approx(true_accuracy, abs=0.05)
-    assert true_accuracy < 0.85  # a leak would therefore be visible
+def test_accuracy_on_new_texts_matches_unseen_texts(kind):
+    trials = [run_trial(ROWS, TEST_ROWS, kind, seed) for seed in range(4)]
+    coverage, _, bias, overconfidence = np.mean(trials, axis=0)
+    assert coverage >= 0.75
+    assert max(abs(bias), abs(overconfidence)) < 0.06
 
 
-def test_partial_fold_holds_out_whole_groups(monkeypatch):
-    monkeypatch.setattr("sentiment.model.training.CALIBRATION_TEXT_COUNT", 300)
-    rows = make_alphabetic_rows(0, {"a": 800, "b": 800}, signal_rate=0)
-    held_out_accuracy, _ = measure_accuracies(rows, rows, "Ticket number")
-    assert held_out_accuracy < 0.62
+def test_new_text_has_its_whole_group_in_one_fold():
+    group_ids = np.array([0, 0, 2, 2, 4, 5, 5, 7])
+    batches = [np.array(texts) for texts in ([0, 2], [3, 4, 5], [1], [6, 7])]
+    is_new = find_new_texts(group_ids, batches, [range(0, 4, 2), range(1, 2)])
+    assert np.flatnonzero(is_new).tolist() == [0, 1, 4]
 
 
-def test_groups_are_held_out_if_every_text_has_many_copies():
-    labels = [f"label {i // 2}" for i in range(40)]  # unrelated to the texts
-    texts = [f"Ticket #{i}: {text}" for i, (_, text) in enumerate(ROWS[:40] * 12)]
-    held_out = sentiment.train(texts, labels * 12).summary.held_out
-    assert compute_correctness(held_out).mean() < 0.3
+@pytest.mark.parametrize("command", ["train", "review"])
+def test_report_separates_new_texts_from_further_rows(command):
+    rows = make_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0)
+    rows = COPY_KINDS["Retweet"](rows, random.Random(0))
+    output = ["model"] if command == "train" else ["--output", "output"]
+    report = run_on_rows(command, rows, "data", *output)
+    keys = list(report)
+    assert keys[keys.index("accuracy") + 1] == "accuracy on new texts"
+    estimate, lower, upper, text_count = map(float, report["accuracy on new texts"])
+    assert lower < 0.5 < upper < float(report["accuracy"][0])
+    assert text_count == pytest.approx(1200 / 5, rel=0.25)
+    # A text and its retweet are one observation.
+    assert upper - estimate > 1.25 * 1.96 * (0.25 / text_count) ** 0.5
+
+
+@pytest.mark.parametrize(("copy_count", "has_line"), [(10, False), (40, True)])
+def test_accuracy_on_new_texts_needs_five_percent_recurring_texts(copy_count, has_line):
+    rows = ROWS + [(label, f"{text} 7") for label, text in ROWS[:copy_count]]
+    report = run_on_rows("train", rows, "data", "model")
+    assert ("accuracy on new texts" in report) == has_line
+
+
+def test_report_of_form_letters_has_no_new_texts():
+    rows, _ = RECURRING_DATASETS["Form letters"](random.Random(0))
+    report = run_on_rows("train", rows, "data", "model")
+    assert report["accuracy on new texts"] == ["n/a", "n/a", "n/a", "0"]
+    assert report["95% margin"] == ["±0.0602", "0.9398", "1.0000"]  # 60 / (60 + z²)
+
+
+def train_and_review(rows, test_rows):
+    """Return the probabilities of `train` for `test_rows`, and those of `review`."""
+    labels, texts = zip(*rows, strict=True)
+    model = sentiment.train(texts, labels)
+    probabilities = model.probabilities(text for _, text in test_rows)
+    return model.labels, probabilities, sentiment.review(texts, labels).probabilities
+
+
+def generate_retweets(rng):
+    return COPY_KINDS["Retweet"](ROWS, rng), TEST_ROWS
+
+
+def generate_closed_tickets(rng):
+    return add_closed_tickets(rng, (TEST_ROWS[:1000], TEST_ROWS[1000:]))
+
+
+@pytest.mark.parametrize(
+    ("generate", "min_accuracy"),
+    [
+        *zip(RECURRING_DATASETS.values(), [1, 0.89, 1, 1, 1, 0.995], strict=True),
+        (generate_closed_tickets, 0.7),
+        (generate_retweets, 0.7),
+    ],
+    ids=[*RECURRING_DATASETS, "Closed tickets", "Retweets"],
+)
+def test_grouping_changes_no_predicted_label(monkeypatch, generate, min_accuracy):
+    rows, test_rows = generate(random.Random(0))
+    rows = rows[:3000]
+    names, *grouped = train_and_review(rows, test_rows)
+    monkeypatch.setattr(
+        "sentiment.model.corpus.group_near_duplicates",
+        lambda texts, _: np.arange(len(texts.word_counts)),
+    )
+    _, *ungrouped = train_and_review(rows, test_rows)
+    for actual, expected in zip(grouped, ungrouped, strict=True):
+        assert np.array_equal(actual.argmax(axis=1), expected.argmax(axis=1))
+    for probabilities, table in zip(grouped, [test_rows, rows], strict=True):
+        predictions = np.array(names)[probabilities.argmax(axis=1)]
+        accuracy = np.mean(predictions == [label for label, _ in table])
+        assert accuracy >= min_accuracy - 0.02 * (table is rows)
+    if generate is generate_retweets:
+        for actual, expected in zip(grouped, ungrouped, strict=True):
+            assert actual.max(axis=1).mean() < expected.max(axis=1).mean() - 0.01
+
+
+@pytest.mark.parametrize(
+    ("new_count", "recurring_count", "expected_accuracy"),
+    [(100, 900, 0.68), (800, 200, None), (0, 100, None), (5, 25, None), (25, 900, 0.8)],
+)
+def test_temperature_gives_new_texts_most_of_the_weight(
+    new_count, recurring_count, expected_accuracy
+):
+    """Every logit is 5. All recurring texts are correct, and 60% of the new ones."""
+    is_new = np.arange(new_count + recurring_count) < new_count
+    is_correct = ~is_new | (np.arange(len(is_new)) % 5 < 3)
+    logits = np.tile([0.0, 5.0], (len(is_new), 1))
+    targets = np.eye(2)[is_correct.astype(int)]
+    factor = fit_inverse_temperature(logits, targets, is_new, balance=False)
+    if expected_accuracy is None:
+        assert factor == 1
+    else:
+        assert 1 / (1 + np.exp(-5 * factor)) == pytest.approx(
+            expected_accuracy, abs=0.025
+        )
+
+
+def test_temperature_is_balanced_like_the_stacking():
+    """Every logit favours the majority label, which is no evidence after balancing."""
+    targets = np.eye(2)[[0] + [1] * 9].repeat(100, axis=0)
+    arguments = np.tile([0, np.log(9)], (1000, 1)), targets, np.arange(1000) % 10 == 0
+    assert fit_inverse_temperature(*arguments, balance=False) == 1
+    assert fit_inverse_temperature(*arguments, balance=True) == 0.05
+
+
+def test_effective_sample_size_of_copies_and_of_independent_rows():
+    values = np.array([1.0, 1, 1, 0] * 25)
+    assert compute_effective_sample_size(values, np.arange(100)) == pytest.approx(100)
+    group_ids = np.arange(100).repeat(10)
+    size = compute_effective_sample_size(values.repeat(10), group_ids)
+    assert size == pytest.approx(100)
+    assert compute_effective_sample_size(values, np.zeros(100, int)) == 100
+    assert compute_effective_sample_size(np.ones(1000), group_ids) == 100
+
+
+def test_copies_of_one_misclassified_text_widen_the_interval():
+    run_on_rows("train", TEST_ROWS[:600], "data", "model")
+    accuracy = float(run_on_rows("evaluate", ROWS, "model", "data")["accuracy"][0])
+    wrong_label = "a" if sentiment.load("model").predict(["xq"]) == ["b"] else "b"
+    report = run_on_rows(
+        "evaluate", ROWS + [(wrong_label, "xq")] * 300, "model", "data"
+    )
+    assert float(report["accuracy"][0]) == pytest.approx(accuracy * 2 / 3, abs=1e-4)
+    _, lower, upper = report["95% margin"]
+    assert float(lower) < 0.25 < accuracy < float(upper)
+
+
+@pytest.mark.parametrize(
+    ("lower_count", "higher_count", "expected"),
+    [(13, 12, True), (13, 13, False), (44, 0, True), (0, 44, True), (45, 0, False)],
+)
+def test_nested_texts_need_less_similarity(lower_count, higher_count, expected):
+    equal_count = 64 - lower_count - higher_count
+    signature = np.array([[0] * lower_count + [2] * higher_count + [1] * equal_count])
+    assert compare_signatures(signature, np.ones((1, 64))).tolist() == [expected]
+
+
+def test_text_is_grouped_with_copy_that_has_more_words():
+    words = draw_words(random.Random(0), 1000)
+    texts = [" ".join(words[i : i + 2]) for i in range(0, 1000, 4)]
+    texts += [" ".join(words[i : i + 4]) for i in range(0, 1000, 4)]
+    assert count_text_groups(texts) < 330
 
 
 def test_retweets_of_emoji_are_grouped():
@@ -75,37 +221,15 @@ def test_duplicates_of_one_text_do_not_decide_review_accuracy():
     assert review_report[key] == ["1999"]
 
 
-def test_model_trained_with_copies_is_calibrated():
-    rows = ROWS + [(label, f"RT @user: {text}") for label, text in ROWS]
-    model = sentiment.train(*zip(*(row[::-1] for row in rows), strict=True))
-    labels, texts = zip(*TEST_ROWS, strict=True)
-    accuracy = np.mean(np.array(model.predict(texts)) == labels)
-    assert model.probabilities(texts).max(axis=1).mean() == pytest.approx(
-        accuracy, abs=0.05
-    )
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["train", "data", "other"],
-        ["review", "data", "--output", "/dev/null"],
-        ["evaluate", "model", "data"],
-    ],
-    ids=lambda arguments: arguments[0],
-)
-def test_margin_counts_groups(arguments):
+def test_evaluate_counts_a_group_of_copies_once():
     run_on_rows("train", TEST_ROWS[:600], "data", "model")
+    expected = run_on_rows("evaluate", ROWS, "model", "data")["95% margin"]
     rows = [(y, f"Ticket #{i}: {x}") for i, (y, x) in enumerate(ROWS * 3)]
-    report = run_on_rows(arguments[0], rows, *arguments[1:])
-    accuracy = float(report["accuracy"][0])
-    margin = float(report["95% margin"][0].removeprefix("±"))
-    assert accuracy < 0.85
-    assert margin == pytest.approx(
-        1.96 * (accuracy * (1 - accuracy) / 600) ** 0.5, rel=0.02
+    report = run_on_rows("evaluate", rows, "model", "data")
+    assert list(map(float, report["95% margin"][1:])) == pytest.approx(
+        list(map(float, expected[1:])), abs=0.008
     )
-    if arguments[0] != "evaluate":
-        assert report["near-duplicate texts, grouped"] == ["1800"]
+    assert report["copies of a text, counted once in that margin"] == ["1200"]
 
 
 def test_grouped_texts_keep_their_own_labels():
@@ -120,7 +244,7 @@ def test_grouped_texts_keep_their_own_labels():
     "texts",
     [
         [f"{i} {i * 7919}" for i in range(1000, 1500)],
-        [f"Order number {i}" for i in range(500)],
+        [f"Order for {word}" for word in draw_words(random.Random(0), 500)],
         [
             f"{text} {' '.join(ascii_lowercase) * (i % 2)}"
             for i, (_, text) in enumerate(make_alphabetic_rows(0, {"a": 500}))
@@ -130,21 +254,6 @@ def test_grouped_texts_keep_their_own_labels():
 )
 def test_distinct_texts_are_not_grouped(texts):
     assert count_text_groups(texts) == 500
-
-
-@pytest.mark.parametrize("template_count", [1, 2, 4])
-@pytest.mark.parametrize("copy_count", [4, 12, 100])
-@pytest.mark.parametrize("other_labels", ["a", "ab"])
-def test_label_of_few_groups_is_learnt(template_count, copy_count, other_labels):
-    rows = [row for row in TEST_ROWS[:1500] if row[0] in other_labels]
-    templates = [
-        " ".join(f"spam{letter}{word}" for word in "abcdefgh")
-        for letter in ascii_lowercase[:template_count]
-    ]
-    rows += [("spam", f"{x} {i}") for x in templates for i in range(copy_count)]
-    model = sentiment.train(*zip(*(row[::-1] for row in rows), strict=True))
-    assert set(model.predict(f"{text} 999" for text in templates)) == {"spam"}
-    assert "spam" not in model.predict(text for _, text in ROWS)
 
 
 def test_template_that_dominates_its_label_is_not_doubtful():
@@ -163,18 +272,9 @@ def test_word_that_occurs_once_has_less_weight():
     assert count_text_groups(texts) < 520
 
 
-def test_group_larger_than_one_batch_is_held_out_whole(monkeypatch):
-    monkeypatch.setattr("sentiment.model.corpus.MAX_BATCH_SIZE", 8)
-    copies = [("a", f"some very rare words {i}") for i in range(50)]
-    labels, texts = zip(*ROWS, *copies, strict=True)
-    doubt = sentiment.review(texts, labels).doubt[-50:]
-    assert doubt.min() > 0.1  # a model that had seen one copy would be certain
-
-
-def test_review_of_one_small_group_is_rejected():
+def test_review_accepts_one_small_group():
     texts = [f"same words {'!' * i}" for i in range(1, 7)]
-    with pytest.raises(ValueError, match="not all of them near-duplicates"):
-        sentiment.review(texts, list("aaabbb"))
+    assert sentiment.review(texts, list("aaabbb")).model.summary.held_out_new is None
 
 
 @pytest.mark.parametrize("seed", range(5))

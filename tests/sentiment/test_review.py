@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,7 +11,7 @@ import sentiment
 from sentiment.__main__ import main
 from sentiment.model import reviewing
 from sentiment.model.calibration import fit_calibration
-from sentiment.model.training import score_held_out_batches
+from sentiment.model.training import compute_held_out_logits
 from tests.helpers.commands import (
     SAMPLE_DIRECTORY,
     TEST_DATA,
@@ -23,7 +22,12 @@ from tests.helpers.commands import (
     run_on_terminal,
     write_file,
 )
-from tests.helpers.synthetic import format_table, make_noisy_rows, parse_report
+from tests.helpers.synthetic import (
+    format_table,
+    make_noisy_rows,
+    parse_report,
+    solve_wilson_interval,
+)
 
 ADDED_COLUMNS = ["predicted", "probability", "doubt", "audit"]
 LABELLED_ROWS = make_noisy_rows(0, {"a": 150, "b": 100, "c": 50}, signal_rate=0.25)
@@ -299,10 +303,9 @@ def test_report_metrics_match_output_table():
     is_correct = np.array([row["label"] == row["predicted"] for row in table[:300]])
     probabilities = np.array([float(row["probability"]) for row in table[:300]])
     assert report_values["accuracy"] == [f"{is_correct.mean():.4f}"]
-    wald_margin = 1.96 * math.sqrt(is_correct.mean() * (1 - is_correct.mean()) / 300)
-    assert float(report_values["95% margin"][0].removeprefix("±")) == pytest.approx(
-        wald_margin, rel=0.1
-    )
+    accuracy, lower, upper = solve_wilson_interval(is_correct.sum(), 300)
+    expected = [f"±{accuracy - lower:.4f}", f"{lower:.4f}", f"{upper:.4f}"]
+    assert report_values["95% margin"] == expected
     for threshold in (0.7, 0.8, 0.9, 0.95):
         expected = [
             f"{np.mean(probabilities >= threshold):.4f}",
@@ -334,14 +337,14 @@ def test_each_fold_is_calibrated_only_on_other_folds(monkeypatch):
         return fit_calibration(held_out, balance)
 
     def record_fold(*arguments):
-        parts = score_held_out_batches(*arguments)
-        fold_logits.append({*part.base[0, :, 0].tolist() for part in parts.values()})
-        return parts
+        held_out = compute_held_out_logits(*arguments)
+        fold_logits.append(set(held_out.base[0, :, 0].tolist()))
+        return held_out
 
     calibration_logits = []
     fold_logits = []
     monkeypatch.setattr(reviewing, "fit_calibration", record_calibration)
-    monkeypatch.setattr(reviewing, "score_held_out_batches", record_fold)
+    monkeypatch.setattr(reviewing, "compute_held_out_logits", record_fold)
     call_review_api(LABELLED_ROWS)
     all_logits = set().union(*fold_logits)
     assert (len(fold_logits), len(all_logits)) == (5, len(LABELLED_ROWS))

@@ -123,7 +123,7 @@ def fit_dense_reference(x, y, epoch_count):
 def test_fit_matches_dense_reference(monkeypatch, labels, is_large):
     if is_large:
         monkeypatch.setattr(softmax, "TARGET_EPOCH_COST", 1)
-    monkeypatch.setattr("sentiment.model.partitions.MIN_PARTITION_COUNT", 6)
+    monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 6)
     corpus = prepare_corpus(make_noisy_rows(0, dict.fromkeys(labels, 10) | {"a": 40}))
     batches, y = zip(*corpus.batches, strict=True)
     x = [
@@ -280,16 +280,13 @@ def test_calibration_on_few_rows_preserves_training_accuracy(
 def test_anticorrelated_held_out_scores_do_not_flip_weight_signs():
     targets = np.eye(2)[[0, 1] * 500]
     scores = np.tile(-targets, (2, 1, 1))
-    coefficients, position_weight, _ = fit_calibration(
-        HeldOutLogits(scores, scores, targets), balance=False
+    coefficients, position_weight, *_ = fit_calibration(
+        HeldOutLogits(scores, scores, targets, np.arange(1000)), balance=False
     )
     assert (coefficients[0] > 0, coefficients[1], position_weight) == (True, 0, -1)
 
 
-def test_held_out_text_does_not_count_toward_bigram_document_frequency(monkeypatch):
-    monkeypatch.setattr(
-        "sentiment.model.near_duplicates.MIN_SIMILARITY", 2
-    )  # no groups
+def test_held_out_text_does_not_count_toward_bigram_document_frequency():
     corpus = prepare_corpus([["a", "so bad"], ["b", "ok"], ["c", "so bad !"]])
     models = fit_base_models(
         corpus, seed=0, held_out=[2]
