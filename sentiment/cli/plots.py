@@ -1,11 +1,9 @@
 """Plot an evaluation: accuracy against coverage, and the predictions for each label."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
-from polarity_io.errors import InputError
 from polarity_io.figures import (
     COLOURS,
     Axes,
@@ -58,15 +56,7 @@ def plot_evaluation(
     draw_coverage_curve(curve_axes, outcomes)
     short_names = list(map(truncate_label, label_names))
     draw_label_bars(lower.add_subplot(), short_names, confusion)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Glyph")
-        try:
-            return render_figure(curve_axes, path)
-        except UserWarning:
-            raise InputError(
-                f"{path}: the figure's font has no glyph for a character in the "
-                "labels; name a .svg file instead"
-            ) from None
+    return render_figure(curve_axes, path)
 
 
 def format_title(outcomes: Outcomes, row_description: str, audit: Audit | None) -> str:
