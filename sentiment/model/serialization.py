@@ -1,4 +1,4 @@
-"""Read and write the tab-separated model file that docs/sentiment.md specifies."""
+"""Read and write the model file, which docs/sentiment-method.md specifies."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class TermWeights(NamedTuple):
 
 
 def is_model_file(file: BinaryIO) -> bool:
-    """Return whether `file` starts with the first line of a model."""
+    """Recognize a model of any version by its first line."""
     line = file.readline(100).decode("utf-8-sig", errors="replace")
     return FIRST_LINE.fullmatch(line) is not None
 
@@ -50,13 +50,13 @@ def check_model_path(path: str) -> None:
 
 
 def write_model(path: str, header: ModelHeader, terms: TermWeights) -> None:
-    """Write `header` and `terms` to `path`, atomically."""
+    """Write the file atomically, and only over an empty file or another model."""
     check_model_path(path)
     write_files({path: format_model(header, terms)}, lambda: check_model_path(path))
 
 
 def format_model(header: ModelHeader, terms: TermWeights) -> Iterator[str]:
-    """Yield the model file for `header` and `terms`, in blocks of lines."""
+    """Yield the file in blocks of lines, to bound the memory."""
     yield f"sentiment model {header.version}\n"
     cells = {
         "labels": header.label_names,
@@ -67,7 +67,8 @@ def format_model(header: ModelHeader, terms: TermWeights) -> Iterator[str]:
     }
     for key in HEADER_KEYS[header.version]:
         yield "\t".join([key, *cells[key]]) + "\n"
-    # Term ids follow the order of the training texts, which would reveal their phrases.
+    # In order of id, the terms would spell out the training texts. Sorting prevents
+    # only that: equal weights and bigrams still link the words of one text.
     order = argsort_terms(terms.term_ids, terms.tokens)
     block_size = WEIGHTS_PER_BLOCK // terms.weights.shape[1]
     for start in range(0, len(order), block_size):
@@ -78,7 +79,7 @@ def format_model(header: ModelHeader, terms: TermWeights) -> Iterator[str]:
 
 
 def format_term_lines(names: list[str], weights: np.ndarray) -> str:
-    """Return a line for each of `names`, with its row of `weights` (terms, columns)."""
+    """Return one line per term. `weights` has the shape (terms, columns)."""
     # Rounded weights repeat, so each distinct value is formatted only once.
     values, inverse = np.unique(weights.ravel(), return_inverse=True)
     strings = np.array([f"\t{value:.12g}" for value in values.tolist()], object)
@@ -89,7 +90,7 @@ def format_term_lines(names: list[str], weights: np.ndarray) -> str:
 
 
 def read_model(path: str) -> tuple[ModelHeader, TermWeights]:
-    """Read the model file at `path`, or raise InputError."""
+    """Raise InputError if the file is damaged, or is not a model of a known version."""
     lines = LineReader(path)
     version = read_version(lines)
     try:
@@ -101,7 +102,6 @@ def read_model(path: str) -> tuple[ModelHeader, TermWeights]:
 
 
 def read_version(lines: LineReader) -> int:
-    """Return the format version in the first of `lines`."""
     try:
         match = FIRST_LINE.fullmatch(next(iter(lines), ""))
     except DecodingError:
@@ -118,7 +118,7 @@ def read_version(lines: LineReader) -> int:
 
 
 def read_header(lines: LineReader, version: int) -> ModelHeader:
-    """Read the header of this `version` from `lines`. Any damage raises ValueError."""
+    """Read the lines from `labels` to `bias`. Any damage raises ValueError."""
     cells = {"kind": ["str"], "lateness": ["0"]}  # the defaults for version 1
     for expected_key in HEADER_KEYS[version]:
         key, *cells[expected_key] = next(iter(lines), "").rstrip("\n").split("\t")
@@ -144,7 +144,7 @@ def read_header(lines: LineReader, version: int) -> ModelHeader:
 
 
 def read_terms(lines: LineReader, column_count: int) -> TermWeights:
-    """Read the remaining `lines`, each a term with `column_count` weights."""
+    """Read the terms, in any order, and the `end` line. Damage raises ValueError."""
     *rows, last_line = filter(str.strip, lines.read_remaining())
     if not rows or last_line.split() != ["end", str(len(rows))]:
         raise ValueError("the last line does not count the terms")

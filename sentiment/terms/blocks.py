@@ -8,7 +8,7 @@ MAX_BLOCK_CHARACTERS = 500_000  # so that a block's arrays stay in the CPU cache
 
 
 def split_into_blocks(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Yield `texts` in blocks of at most MAX_TEXTS."""
+    """End a block at MAX_TEXTS texts, or once it exceeds MAX_BLOCK_CHARACTERS."""
     block = []
     character_count = 0
     for text in texts:

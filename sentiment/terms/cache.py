@@ -20,7 +20,7 @@ def load_key_halves(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return bytes 0 to 7 and 8 to 15 of each key as integers, padded with zeros.
 
-    The keys are the slices of `data` at `starts` with `sizes`, both of shape (keys,).
+    A key is `data[start : start + size]`, and `data` must end with PADDING.
     """
     offset_count = len(data) - HALF_KEY_BYTES + 1
     integers = np.ndarray(offset_count, "<u8", data, strides=(1,))  # one at every byte
@@ -37,7 +37,7 @@ class DirectMappedCache:
         self.allocate_slots(1)
 
     def allocate_slots(self, slot_bits: int) -> None:
-        """Replace the table with an empty one of 2**`slot_bits` slots."""
+        """Replace the table with an empty one."""
         self.slot_bits = slot_bits
         self.slots = np.zeros((2**slot_bits, 4), np.uint64)  # column 3 is padding
 
@@ -48,7 +48,7 @@ class DirectMappedCache:
         ends: np.ndarray,
         values: Mapping[bytes, int],
     ) -> np.ndarray:
-        """Return `values[data[start:end]]` for each of `starts` and `ends`."""
+        """Return `values[data[start:end]]` for each key, looking up only the misses."""
         slot_bits = min(len(starts).bit_length() + 6, MAX_SLOT_BITS)
         if slot_bits > self.slot_bits:  # a short input does not pay for a large table
             self.allocate_slots(slot_bits)

@@ -18,11 +18,9 @@ CLUSTER_RUN = re.compile(
 # The Thai and Lao vowels that are letters, written before or after their consonant.
 LEADING_VOWELS = "\u0e40-\u0e44\u0ec0-\u0ec4"
 TRAILING_VOWELS = "\u0e30\u0e32\u0e33\u0e45\u0eb0\u0eb2\u0eb3\u0ebd"
-STACKING_MARKS = "\u1039\u17d2"  # Burmese and Khmer: the next consonant is a subscript
+VIRAMAS = "\u1039\u17d2"  # Burmese and Khmer: the next consonant is a subscript
 # Within a run, \w is a letter and \W is a mark. A mark without a letter is skipped.
-CLUSTER = re.compile(
-    rf"[{LEADING_VOWELS}]?\w(?:[{STACKING_MARKS}]\w|[\W{TRAILING_VOWELS}])*+"
-)
+CLUSTER = re.compile(rf"[{LEADING_VOWELS}]?\w(?:[{VIRAMAS}]\w|[\W{TRAILING_VOWELS}])*+")
 
 
 def tokenize_run(run: str) -> list[str]:

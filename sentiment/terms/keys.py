@@ -31,17 +31,15 @@ class KnownWords(dict[str, int]):
 
 
 def encode_bigrams(first_ids: np.ndarray, second_ids: np.ndarray) -> np.ndarray:
-    """Return the term ids of the bigrams of `first_ids` and `second_ids`."""
     return first_ids << TOKEN_ID_BITS | second_ids
 
 
 def is_bigram(term_ids: np.ndarray) -> np.ndarray:
-    """Return a mask of the `term_ids` that are bigrams."""
     return term_ids >= 2**TOKEN_ID_BITS
 
 
 def decode_terms(term_ids: np.ndarray, tokens: list[str]) -> list[str]:
-    """Convert `term_ids` to strings. `tokens` is indexed by token id.
+    """Convert term ids to the strings of the model file. `tokens` is indexed by id.
 
     With the tokens '', 'not', 'bad':  2 and encode_bigrams(1, 2)  ->  'bad', 'not bad'.
     """
@@ -53,13 +51,13 @@ def decode_terms(term_ids: np.ndarray, tokens: list[str]) -> list[str]:
 
 
 def format_terms(term_ids: np.ndarray, tokens: list[str], version: int) -> list[str]:
-    """Decode the terms of a model of this `version` for display, not for its file."""
+    """Decode terms for display, with overlapping pairs written as in the text."""
     terms = decode_terms(term_ids, tokens)
     return list(map(merge_overlapping_pairs, terms)) if version >= 3 else terms
 
 
 def argsort_terms(term_ids: np.ndarray, tokens: list[str]) -> np.ndarray:
-    """Return the indices that sort `term_ids` as strings, given `tokens` by id.
+    """Return the indices that sort the terms by their decoded strings.
 
     Only the tokens, which are far fewer than the terms, are compared as strings.
     """
@@ -74,7 +72,7 @@ def argsort_terms(term_ids: np.ndarray, tokens: list[str]) -> np.ndarray:
 
 
 def encode_terms(terms: Iterable[str]) -> tuple[np.ndarray, list[str]]:
-    """Return the term ids of the strings `terms`, and the tokens indexed by id."""
+    """Invert decode_terms(): return the term ids, and the tokens indexed by id."""
     token_ids = create_token_ids()
     first_ids = []
     second_ids = []

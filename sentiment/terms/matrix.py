@@ -68,7 +68,7 @@ class DocumentTermMatrix:
 
 
 class DenseKernel:
-    """Products with a dense copy of `matrix`, whose entries are `values` or 1."""
+    """Products with a dense copy of the matrix, whose entries are `values` or 1."""
 
     def __init__(self, matrix: DocumentTermMatrix, values: np.ndarray | None) -> None:
         text_count = len(matrix.row_lengths)
@@ -121,7 +121,7 @@ class SparseKernel:
         return sums
 
     def scale_by_values(self, addends: np.ndarray) -> np.ndarray:
-        """Multiply `addends` (entries,) by the entries of X."""
+        """Multiply each addend by its entry of X."""
         return addends if self.values is None else addends * self.values
 
 

@@ -21,9 +21,9 @@ POSITION_FEATURES = (np.arange(1, BUCKET_COUNT + 1) / BUCKET_COUNT) ** 2
 
 
 def compute_term_ids(texts: TokenizedTexts) -> np.ndarray:
-    """Return the term ids at each word of `texts`, shape (4, words).
+    """Return the term ids at each word, shape (4, words).
 
-    The rows are the word, its two prefixes, and the bigram that it ends.
+    The rows are the word's three tokens, and the bigram that it ends.
     """
     term_ids = np.empty((TOKENS_PER_WORD + 1, len(texts.token_ids)), np.int64)
     term_ids[:TOKENS_PER_WORD] = texts.token_ids.T
@@ -36,7 +36,7 @@ def compute_term_ids(texts: TokenizedTexts) -> np.ndarray:
 
 
 def pack_occurrences(term_ids: np.ndarray, word_counts: np.ndarray) -> np.ndarray:
-    """Pack `term_ids` (4, words) in place, for texts with `word_counts` (texts,)."""
+    """Add the text index and position bucket to each term id, in place, and flatten."""
     bucket_starts = word_counts[:, None] * np.arange(BUCKET_COUNT + 1) // BUCKET_COUNT
     words_per_bucket = np.diff(bucket_starts).ravel()
     # Numbering the buckets across all texts gives  text << BUCKET_BITS | bucket.
@@ -49,14 +49,14 @@ def pack_occurrences(term_ids: np.ndarray, word_counts: np.ndarray) -> np.ndarra
 def unpack_occurrences(
     occurrences: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the term id, text index and position bucket of each of `occurrences`."""
+    """Return the term ids, text indices and position buckets."""
     text_indices = (occurrences >> BUCKET_BITS).astype(np.uint16) & (MAX_TEXTS - 1)
     buckets = occurrences.astype(np.uint8) & (BUCKET_COUNT - 1)
     return occurrences >> (TEXT_BITS + BUCKET_BITS), text_indices, buckets
 
 
 def find_run_starts(sorted_values: np.ndarray) -> np.ndarray:
-    """Return a mask of the first element of each run of equal `sorted_values`.
+    """Return a mask of the first element of each run of equal values.
 
     [3, 3, 5, 8, 8]  ->  [True, False, True, True, False]
     """
@@ -66,7 +66,7 @@ def find_run_starts(sorted_values: np.ndarray) -> np.ndarray:
 
 
 def extract_terms(texts: TokenizedTexts) -> DocumentTermMatrix:
-    """Return the distinct terms of each of up to MAX_TEXTS `texts`.
+    """Return the distinct terms of each text. There may be at most MAX_TEXTS texts.
 
     'so so good'  ->  so, good, good*, 'so so', 'so good'. A repeated term has the
     position of its last occurrence.

@@ -1,4 +1,4 @@
-"""Convert texts to the token ids of their words and prefixes.
+"""Convert texts to token ids.
 
 A chunk is a run of bytes between white space, such as b"Bad!". Splitting one into words
 runs Python code, so the result is cached. A Tokenizer is not thread-safe.
@@ -31,10 +31,7 @@ class TokenizedTexts(NamedTuple):
 
 
 def concatenate_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Concatenate the integer ranges that have these `starts` and `lengths`.
-
-    The starts [7, 2] with the lengths [2, 3]  ->  [7, 8, 2, 3, 4]
-    """
+    """The starts [7, 2] with the lengths [2, 3]  ->  [7, 8, 2, 3, 4]"""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     return shifts + np.arange(len(shifts))
 
@@ -57,14 +54,17 @@ class ChunkTable(dict[bytes, int]):
 
 
 class Tokenizer:
-    """Tokenizes by the rules of a model file `version`, with the ids `token_ids`."""
+    """Tokenizes by the rules of a model file version.
+
+    `token_ids` must have an id for every string: a new one in training, and 0 for an
+    unknown token in prediction.
+    """
 
     def __init__(self, version: int, token_ids: Mapping[str, int]) -> None:
         self.chunks = ChunkTable(version, token_ids)
         self.cache = DirectMappedCache()
 
     def tokenize_texts(self, texts: Sequence[str]) -> TokenizedTexts:
-        """Return the token ids of every word of `texts`."""
         if len(self.chunks.rows) > MAX_CACHED_IDS:
             self.chunks = ChunkTable(self.chunks.version, self.chunks.token_ids)
             self.cache = DirectMappedCache()
