@@ -23,14 +23,13 @@ class Case:
 
 
 def format_split_paths(dataset: str) -> str:
-    """Return the train, valid and test paths of `dataset`, separated by spaces."""
     return f"../{dataset}/train ../{dataset}/valid ../{dataset}/test"
 
 
-def make_homework_case(
+def build_homework_case(
     name: str, dataset: str, feature_flag: int = 1, options: str = ""
 ) -> Case:
-    """Return the case `name`: feature.py with `feature_flag`, then lr.py, on `dataset`.
+    """Return a case that runs feature.py and then lr.py.
 
     `options` is either `--build-dict`, for feature.py, or options for lr.py.
     """
@@ -46,23 +45,17 @@ def make_homework_case(
     return Case(name, "scikit-learn", commands, baseline_commands, ("train", "test"))
 
 
-def make_lr_case(
+def build_lr_case(
     name: str, dataset: str, baseline_name: str, baseline_command: str = ""
 ) -> Case:
-    """Return the case `name`: lr.py on the feature files of `dataset`.
-
-    `baseline_command` runs the library `baseline_name`, and defaults to scikit-learn's.
-    """
+    """Return a case that runs only lr.py. The default baseline is scikit-learn's."""
     command = f"lr {format_split_paths(dataset)} ../dict.txt train test metrics 60"
     baseline_command = baseline_command or f"{BASELINES_MODULE} {command}"
     return Case(name, baseline_name, [command], [baseline_command], ("train", "test"))
 
 
-def make_cs229_case(program: str, description: str, path_prefix: str) -> Case:
-    """Return the case for `program` on the CSV files that start with `path_prefix`.
-
-    `description` identifies the data in the name of the case.
-    """
+def build_cs229_case(program: str, description: str, path_prefix: str) -> Case:
+    """Return a case on the files `path_prefix` + train.csv and valid.csv."""
     arguments = f"../{path_prefix}train.csv ../{path_prefix}valid.csv"
     prediction_files = ["pred"]
     if program == "posonly":
@@ -111,14 +104,10 @@ def make_classifier_commands(
     )
 
 
-def make_classifier_cases(
+def build_classifier_cases(
     description: str, dataset: str, baseline_name: str, fasttext_epoch_count: int = 5
 ) -> list[Case]:
-    """Return the train and predict cases on `dataset`, against `baseline_name`.
-
-    `description` identifies the data in their names. A fastText baseline trains for
-    `fasttext_epoch_count` epochs.
-    """
+    """Return the train case, and the predict case that uses its model."""
     (project_train, project_predict), (baseline_train, baseline_predict) = (
         make_classifier_commands(implementation, dataset, fasttext_epoch_count)
         for implementation in ("sentiment", baseline_name)
@@ -138,15 +127,14 @@ def make_classifier_cases(
     return [train_case, predict_case]
 
 
-def make_bulk_prediction_cases(
+def build_bulk_prediction_cases(
     description: str, dataset: str, fasttext_epoch_count: int
 ) -> list[Case]:
-    """Return the cases that predict the texts of `dataset` as lines and as a table.
+    """Return the cases that predict the same texts as lines and as a table.
 
-    fastText cannot read tables, so it reads lines in both. `description` and
-    `fasttext_epoch_count` are as in make_classifier_cases().
+    fastText cannot read tables, so it reads lines in both.
     """
-    _, lines_case = make_classifier_cases(
+    _, lines_case = build_classifier_cases(
         f"300,000 lines, {description}", dataset, "fastText", fasttext_epoch_count
     )
     table_case = replace(
@@ -158,8 +146,7 @@ def make_bulk_prediction_cases(
     return [lines_case, table_case]
 
 
-def make_review_case() -> Case:
-    """Return the case that reviews a partly labelled table."""
+def build_review_case() -> Case:
     input_path = "../texts/partly_labelled.csv"
     return Case(
         "`review`, 50,000 rows with 2,000 labelled",
@@ -169,50 +156,50 @@ def make_review_case() -> Case:
     )
 
 
-def make_cases() -> list[Case]:
+def build_cases() -> list[Case]:
     """Return every case, in the order of the printed table."""
     vw_command = f"{VW_COMMAND} ../vw/train ../vw/test train test 60"
     return [
-        make_homework_case("Both scripts, small data", "small"),
-        make_homework_case("Both scripts, large data", "large"),
-        make_homework_case("Both scripts, Model 2", "large", feature_flag=2),
-        make_homework_case(
+        build_homework_case("Both scripts, small data", "small"),
+        build_homework_case("Both scripts, large data", "large"),
+        build_homework_case("Both scripts, Model 2", "large", feature_flag=2),
+        build_homework_case(
             "Both scripts, `--history`", "large", options="--history history"
         ),
-        make_homework_case(
+        build_homework_case(
             "Both scripts, `--build-dict`", "large", options="--build-dict"
         ),
-        make_homework_case("Both scripts, large data × 10", "tenfold"),
-        make_homework_case("Both scripts, sentences", "sentences"),
-        make_lr_case("`lr.py`, large data", "binary", "Vowpal Wabbit", vw_command),
-        make_lr_case("`lr.py`, real-valued features", "real_valued", "scikit-learn"),
-        make_cs229_case("logreg", "course data", "course/linearclass/ds1_"),
-        make_cs229_case("logreg", "200,000 × 20", "classes_"),
-        make_cs229_case("logreg", "200,000 × 20, 17 digits", "digits_"),
-        make_cs229_case("logreg", "200,000 × 20, decimal commas", "semicolons_"),
-        make_cs229_case("logreg", "200,000 × 20, yes/no labels", "yes_no_"),
-        make_cs229_case("gda", "course data", "course/linearclass/ds1_"),
-        make_cs229_case("gda", "200,000 × 20", "classes_"),
-        make_cs229_case("posonly", "course data", "course/posonly/"),
-        make_cs229_case("posonly", "200,000 × 20", "posonly_"),
-        make_cs229_case("poisson", "course data", "course/poisson/"),
-        make_cs229_case("poisson", "200,000 × 20", "counts_"),
-        make_cs229_case("featuremap", "course data", "course/featuremaps/"),
-        make_cs229_case("featuremap", "200,000 rows", "sine_"),
-        *make_classifier_cases(
+        build_homework_case("Both scripts, large data × 10", "tenfold"),
+        build_homework_case("Both scripts, sentences", "sentences"),
+        build_lr_case("`lr.py`, large data", "binary", "Vowpal Wabbit", vw_command),
+        build_lr_case("`lr.py`, real-valued features", "real_valued", "scikit-learn"),
+        build_cs229_case("logreg", "course data", "course/linearclass/ds1_"),
+        build_cs229_case("logreg", "200,000 × 20", "classes_"),
+        build_cs229_case("logreg", "200,000 × 20, 17 digits", "digits_"),
+        build_cs229_case("logreg", "200,000 × 20, decimal commas", "semicolons_"),
+        build_cs229_case("logreg", "200,000 × 20, yes/no labels", "yes_no_"),
+        build_cs229_case("gda", "course data", "course/linearclass/ds1_"),
+        build_cs229_case("gda", "200,000 × 20", "classes_"),
+        build_cs229_case("posonly", "course data", "course/posonly/"),
+        build_cs229_case("posonly", "200,000 × 20", "posonly_"),
+        build_cs229_case("poisson", "course data", "course/poisson/"),
+        build_cs229_case("poisson", "200,000 × 20", "counts_"),
+        build_cs229_case("featuremap", "course data", "course/featuremaps/"),
+        build_cs229_case("featuremap", "200,000 rows", "sine_"),
+        *build_classifier_cases(
             "2,000 reviews", "corpus", "fastText", fasttext_epoch_count=25
         ),
-        *make_classifier_cases("20,000 reviews", "tenfold", "fastText"),
-        *make_classifier_cases("64,635 sentences", "sentences", "fastText"),
-        *make_classifier_cases(
+        *build_classifier_cases("20,000 reviews", "tenfold", "fastText"),
+        *build_classifier_cases("64,635 sentences", "sentences", "fastText"),
+        *build_classifier_cases(
             "77 labels", "banking77", "fastText", fasttext_epoch_count=25
         ),
-        *make_classifier_cases(
+        *build_classifier_cases(
             "231 labels", "banking231", "fastText", fasttext_epoch_count=25
         ),
-        *make_bulk_prediction_cases("2 labels", "bulk", fasttext_epoch_count=5),
-        *make_bulk_prediction_cases("77 labels", "bulk77", fasttext_epoch_count=25),
-        make_review_case(),
-        *make_classifier_cases("40 reviews", "forty", "scikit-learn"),
-        *make_classifier_cases("2,000 reviews", "corpus", "scikit-learn"),
+        *build_bulk_prediction_cases("2 labels", "bulk", fasttext_epoch_count=5),
+        *build_bulk_prediction_cases("77 labels", "bulk77", fasttext_epoch_count=25),
+        build_review_case(),
+        *build_classifier_cases("40 reviews", "forty", "scikit-learn"),
+        *build_classifier_cases("2,000 reviews", "corpus", "scikit-learn"),
     ]

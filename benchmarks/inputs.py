@@ -26,12 +26,11 @@ REVIEW_LABELLED_ROW_COUNT = 2_000
 
 
 def read_handout_lines(relative_path: str) -> list[str]:
-    """Return the lines of the file at `relative_path` in handout/."""
     return (HANDOUT / relative_path).read_text("utf-8").split("\n")[:-1]
 
 
 def split_sentences(lines: list[str]) -> list[str]:
-    """Split `lines` (label digit, tab, review) into one such line per sentence."""
+    """Split each `label<TAB>review` line into one such line per sentence."""
     return [
         f"{line[0]}\t{sentence}"
         for line in lines
@@ -41,7 +40,7 @@ def split_sentences(lines: list[str]) -> list[str]:
 
 
 def write_homework_inputs(output_directory: Path) -> None:
-    """Write the inputs of feature.py and lr.py to `output_directory`."""
+    """Write the inputs of feature.py and lr.py, with a copy for Vowpal Wabbit."""
     shutil.copy(HANDOUT / "dict.txt", output_directory)
     rng = random.Random(0)
     for split in SPLITS:
@@ -77,13 +76,13 @@ def write_homework_inputs(output_directory: Path) -> None:
 
 
 def rotate_words(text: str, offset: int) -> str:
-    """Move the first `offset` words of `text` to its end."""
+    """'a b c' with an `offset` of 1  ->  'b c a'"""
     words = text.split()
     return " ".join(words[offset:] + words[:offset])
 
 
 def add_channel_labels(rows: Rows) -> Rows:
-    """Return each of `rows` twice, with a random channel added to its label and text.
+    """Return each row twice, with a random channel added to its label and text.
 
     There are three channels, so the number of distinct labels triples.
     """
@@ -96,7 +95,7 @@ def add_channel_labels(rows: Rows) -> Rows:
 
 
 def generate_distinct_texts(texts: list[str]) -> list[str]:
-    """Return BULK_TEXT_COUNT distinct texts, made by swapping two words in `texts`."""
+    """Return BULK_TEXT_COUNT distinct texts, each a sample with two words swapped."""
     rng = random.Random(0)
     distinct_texts: dict[str, None] = {}
     while len(distinct_texts) < BULK_TEXT_COUNT:
@@ -110,23 +109,19 @@ def generate_distinct_texts(texts: list[str]) -> list[str]:
 def write_table(
     path: Path, header: list[str], rows: Iterable[Iterable[object]]
 ) -> None:
-    """Write `header` and `rows` to the CSV file `path`."""
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows])
 
 
 def write_bulk_inputs(stem: Path, rows: Rows, is_tokenized: bool) -> None:
-    """Write `rows` for training, and BULK_TEXT_COUNT texts as lines and as a table.
-
-    `stem` and `is_tokenized` are as in write_classifier_inputs().
-    """
+    """Write the training rows, and BULK_TEXT_COUNT texts as lines and as a table."""
     texts = generate_distinct_texts([text for _, text in rows])
     write_classifier_inputs(stem, rows, [("", text) for text in texts], is_tokenized)
     write_table(stem.with_suffix(".csv"), ["id", "text"], enumerate(texts, 1))
 
 
 def write_partly_labelled_table(path: Path, rows: Rows) -> None:
-    """Write a sample of `rows` to `path`, with labels on only the first rows."""
+    """Write a sample of the rows, with labels on only the first of them."""
     sample = enumerate(random.Random(0).sample(rows, REVIEW_ROW_COUNT))
     records = (
         [i + 1, text, label if i < REVIEW_LABELLED_ROW_COUNT else ""]
@@ -136,7 +131,7 @@ def write_partly_labelled_table(path: Path, rows: Rows) -> None:
 
 
 def write_text_inputs(output_directory: Path) -> None:
-    """Write the inputs of the classifier's commands to `output_directory`."""
+    """Write the inputs of the classifier's commands, from banking77 too if present."""
     rows = [*fold for fold in load_polarity_folds()]
     sentence_rows = [
         (row[0], row[2:])
@@ -181,7 +176,7 @@ def write_text_inputs(output_directory: Path) -> None:
 
 
 def write_cs229_inputs(output_directory: Path) -> None:
-    """Write the inputs of the CS229 programs to `output_directory`."""
+    """Copy the course's tables, and generate large ones in several CSV dialects."""
     if (HANDOUT / "cs229").exists():
         shutil.copytree(
             HANDOUT / "cs229", output_directory / "course", dirs_exist_ok=True
@@ -198,10 +193,7 @@ def write_cs229_inputs(output_directory: Path) -> None:
         columns: list[np.ndarray],
         significant_digits: int = 6,
     ) -> Path:
-        """Write `header` and `columns` to the current split's table `name`.
-
-        Values are rounded to `significant_digits`. Return the path of the file.
-        """
+        """Write the table `name` of the current split, and return its path."""
         path = output_directory / f"{name}_{split}.csv"
         np.savetxt(
             path,

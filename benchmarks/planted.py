@@ -23,7 +23,7 @@ COMMANDS = [  # the project's, then the baseline's
 
 
 def inject_label_noise(rows: Rows, seed: int) -> set[int]:
-    """Write a sample of `rows` with some labels changed at random, using `seed`.
+    """Write a sample of the rows, with some labels changed at random.
 
     Return the indices of the mislabelled rows within the sample.
     """
@@ -39,10 +39,9 @@ def inject_label_noise(rows: Rows, seed: int) -> set[int]:
 
 
 def measure_detection(command: str, mislabelled_indices: set[int]) -> tuple[int, float]:
-    """Run `command`; return how many of `mislabelled_indices` it detects, and its time.
+    """Run a review; return the number of mislabelled rows detected, and the seconds.
 
-    A row is detected if its doubt is among the MISLABELLED_ROW_COUNT highest. The time
-    is in seconds.
+    A row is detected if its doubt is among the MISLABELLED_ROW_COUNT highest.
     """
     seconds = run_commands([command], PROJECT_DIRECTORY).seconds
     table = (PROJECT_DIRECTORY / "reviewed.tsv").read_text("utf-8")
@@ -54,7 +53,7 @@ def measure_detection(command: str, mislabelled_indices: set[int]) -> tuple[int,
 
 
 def format_row(name: str, runs: list[list[tuple[int, float]]]) -> str:
-    """Return the table row `name`, with the means over `runs`.
+    """Return a table row of the means over the runs.
 
     Each run has one result of measure_detection() per element of COMMANDS.
     """

@@ -35,10 +35,7 @@ class Cost(NamedTuple):
 
 
 def measure_process(argv: list[str], working_directory: Path) -> Cost:
-    """Run `argv` in `working_directory` and return its cost.
-
-    Its output goes to the files `stdout` and `stderr` in that directory.
-    """
+    """Run a process, with its output in the files `stdout` and `stderr`."""
     working_directory.mkdir(parents=True, exist_ok=True)
     timestamp_path = working_directory / IMPORT_TIMESTAMP_FILE
     timestamp_path.unlink(missing_ok=True)
@@ -69,7 +66,7 @@ def build_argv(command: str) -> list[str]:
 
 
 def run_commands(commands: list[str], working_directory: Path) -> Cost:
-    """Run `commands` in sequence in `working_directory`; return their total cost."""
+    """Run the commands in sequence, and return their total cost."""
     (working_directory / BUILT_DICTIONARY_FILE).unlink(missing_ok=True)
     costs = [
         measure_process(build_argv(command), working_directory) for command in commands

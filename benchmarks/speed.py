@@ -9,7 +9,7 @@ import subprocess
 import sys
 from statistics import median
 
-from benchmarks.cases import Case, make_cases
+from benchmarks.cases import Case, build_cases
 from benchmarks.processes import (
     BASELINE_DIRECTORY,
     BENCHMARK_DIRECTORY,
@@ -34,11 +34,7 @@ NUMERIC_COLUMNS = [
 
 
 def is_same_prediction(project_line: str, baseline_line: str, tolerance: float) -> bool:
-    """Return whether the numbers of the two lines are equal within `tolerance`.
-
-    If `tolerance` is 0, compare only the first fields of `project_line` and
-    `baseline_line`, which are labels.
-    """
+    """Compare two lines of numbers, or only their labels if `tolerance` is 0."""
     project_fields, baseline_fields = project_line.split(), baseline_line.split()
     if not tolerance:
         return project_fields[0] == baseline_fields[0].removeprefix("__label__")
@@ -49,7 +45,7 @@ def is_same_prediction(project_line: str, baseline_line: str, tolerance: float) 
 
 
 def check_agreement(case: Case) -> None:
-    """Raise InputError if too few predictions of `case` match its baseline's."""
+    """Raise InputError if too few predictions match the baseline's."""
     for file_name in case.prediction_files:
         with (
             open(PROJECT_DIRECTORY / file_name) as project_file,
@@ -67,7 +63,7 @@ def check_agreement(case: Case) -> None:
 
 
 def compute_median_cost(costs: list[Cost]) -> Cost:
-    """Return the median of each field of `costs`, with memory taken per process."""
+    """Return the median of each field, with memory taken per process."""
     seconds, startup_seconds, peaks = zip(*costs, strict=True)
     peaks_by_process = zip(*peaks, strict=True)
     return Cost(
@@ -76,7 +72,7 @@ def compute_median_cost(costs: list[Cost]) -> Cost:
 
 
 def run_case(case: Case) -> tuple[Cost, Cost]:
-    """Run `case` once; return the project's cost and the baseline's."""
+    """Return the project's cost and the baseline's, for one run."""
     return (
         run_commands(case.project_commands, PROJECT_DIRECTORY),
         run_commands(case.baseline_commands, BASELINE_DIRECTORY),
@@ -84,7 +80,7 @@ def run_case(case: Case) -> tuple[Cost, Cost]:
 
 
 def benchmark_case(case: Case) -> str:
-    """Check and time `case`, and return its row of the Markdown table."""
+    """Check and time a case, and return its row of the Markdown table."""
     if case.prerequisite:
         run_case(case.prerequisite)
     run_case(case)  # this untimed run also warms the caches
@@ -128,7 +124,7 @@ def main() -> None:
     print(f"| Case | Baseline | {' | '.join(NUMERIC_COLUMNS)} |")
     print("| --- | --- |" + " ---: |" * len(NUMERIC_COLUMNS))
     has_banking77 = (BENCHMARK_DIRECTORY / "texts/banking77.tsv").exists()
-    for case in make_cases():
+    for case in build_cases():
         if substring not in case.name:
             continue
         if case.name.endswith(("77 labels", "231 labels")) and not has_banking77:

@@ -60,7 +60,7 @@ def load_language_datasets() -> dict[str, tuple[Rows, Rows]]:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    """Write `lines` to `path`, and create its directory if necessary."""
+    """Write one line per string, creating the directory if necessary."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
@@ -68,15 +68,14 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 def write_classifier_inputs(
     stem: Path, train_rows: Rows, test_rows: Rows, is_tokenized: bool
 ) -> None:
-    """Write `train_rows` and the texts of `test_rows` to `stem` plus four extensions.
+    """Write the training rows and the test texts to `stem` plus four extensions.
 
     The .tsv and .txt files are for sentiment and scikit-learn, and the .ft and .words
     files for fastText. fastText neither shuffles nor separates punctuation, so its
-    training rows are shuffled, and its texts are tokenized unless `is_tokenized`.
+    training rows are shuffled, and it gets sentiment's words unless `is_tokenized`.
     """
 
     def tokenize_text(text: str) -> str:
-        """Return `text` with spaces between its tokens."""
         return text if is_tokenized else " ".join(split_words(text, FORMAT_VERSION))
 
     shuffled_rows = random.Random(0).sample(train_rows, len(train_rows))

@@ -12,7 +12,7 @@ from benchmarks.baselines import IMPORT_TIMESTAMP_FILE
 
 
 def import_baseline(name: str) -> Callable[..., None]:
-    """Return the entry point of the baseline `name`, and import no other baseline.
+    """Return one baseline's entry point, without importing the others' libraries.
 
     These are not `lazy` imports, because Vowpal Wabbit runs this file on Python 3.14.
     """

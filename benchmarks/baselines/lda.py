@@ -7,7 +7,7 @@ from benchmarks.baselines.tables import read_table
 
 
 def run_gda(train_path: str, valid_path: str, output_path: str) -> None:
-    """Fit on `train_path`; write p(y = 1) for `valid_path` to `output_path`."""
+    """Write p(y = 1) for each validation row. LDA is GDA with a shared covariance."""
     x, table = read_table(train_path)
     model = LinearDiscriminantAnalysis(solver="lsqr").fit(x, table.y)
     np.savetxt(output_path, model.predict_proba(read_table(valid_path)[0])[:, 1])

@@ -14,13 +14,13 @@ from benchmarks.baselines.tables import read_table
 
 
 def read_with_intercept(path: str) -> tuple[np.ndarray, Any]:
-    """Return the design matrix, (rows, 1 + features), and the DataFrame of `path`."""
+    """Return the design matrix, (rows, 1 + features), and the whole DataFrame."""
     x, table = read_table(path)
     return np.column_stack([np.ones(len(x)), x]), table
 
 
 def run_logreg(train_path: str, valid_path: str, output_path: str) -> None:
-    """Fit on `train_path`; write p(y = 1) for `valid_path` to `output_path`."""
+    """Write p(y = 1) for each validation row."""
     x, table = read_with_intercept(train_path)
     model = Logit(table.y.to_numpy(), x).fit(disp=0)
     np.savetxt(output_path, model.predict(read_with_intercept(valid_path)[0]))
@@ -29,10 +29,7 @@ def run_logreg(train_path: str, valid_path: str, output_path: str) -> None:
 def run_posonly(
     train_path: str, valid_path: str, test_path: str, output_directory: str
 ) -> None:
-    """Write the three prediction files for `test_path` to `output_directory`.
-
-    The models are fitted on `train_path`, and alpha is estimated on `valid_path`.
-    """
+    """Write the three methods' test predictions, with alpha from the validation set."""
     (x, table), (x_valid, valid_table), (x_test, _) = map(
         read_with_intercept, (train_path, valid_path, test_path)
     )
@@ -52,7 +49,7 @@ def run_posonly(
 
 
 def run_poisson(train_path: str, valid_path: str, output_path: str) -> None:
-    """Fit on `train_path`; write the rates for `valid_path` to `output_path`."""
+    """Write the predicted rate of each validation row."""
     x, table = read_with_intercept(train_path)
     model = GLM(table.y.to_numpy(), x, Poisson()).fit()
     np.savetxt(output_path, model.predict(read_with_intercept(valid_path)[0]))
@@ -61,10 +58,9 @@ def run_poisson(train_path: str, valid_path: str, output_path: str) -> None:
 def run_featuremap(
     train_path: str, valid_path: str, output_path: str, _option: str, *degrees: str
 ) -> None:
-    """Fit a polynomial of each of `degrees` on `train_path`.
+    """Write a column of validation predictions for each polynomial degree.
 
-    Write one column of predictions for `valid_path` per degree to `output_path`.
-    `_option` is the literal `--degree` of the command line.
+    `_option` receives the literal `--degree` of the command line.
     """
     x_train, table = read_table(train_path)
     x_valid, _ = read_table(valid_path)

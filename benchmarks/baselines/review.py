@@ -6,15 +6,15 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from benchmarks.baselines.tfidf import make_vectorizer
+from benchmarks.baselines.tfidf import build_vectorizer
 from benchmarks.baselines.tsv import read_labelled_texts
 
 
 def review_labelled_tsv(data_path: str, output_path: str) -> None:
-    """Write 1 - out-of-fold p(label) for each row of `data_path` to `output_path`."""
+    """Write each row's doubt: 1 minus the out-of-fold probability of its label."""
     labels, texts = read_labelled_texts(data_path)
     _, y = np.unique(labels, return_inverse=True)
-    x = make_vectorizer(texts[0]).fit_transform(texts)
+    x = build_vectorizer(texts[0]).fit_transform(texts)
     probabilities = cross_val_predict(
         LogisticRegression(C=3), x, y, cv=5, method="predict_proba"
     )
@@ -23,7 +23,7 @@ def review_labelled_tsv(data_path: str, output_path: str) -> None:
 
 
 def review_partly_labelled_csv(data_path: str, output_path: str) -> None:
-    """Copy the id,text,label table `data_path` to `output_path`, adding predictions.
+    """Copy an `id,text,label` table, adding a prediction and a doubt to each row.
 
     Labelled rows get out-of-fold predictions. Unlabelled rows are predicted by a model
     that is fitted on all the labelled rows.
@@ -33,7 +33,7 @@ def review_partly_labelled_csv(data_path: str, output_path: str) -> None:
     _, texts, labels = np.array(rows, object).T
     is_labelled = labels != ""
     label_names, y = np.unique(labels[is_labelled], return_inverse=True)
-    vectorizer = make_vectorizer(texts[0])
+    vectorizer = build_vectorizer(texts[0])
     x = vectorizer.fit_transform(texts[is_labelled])
     model = LogisticRegression(C=3)
     probabilities = model.fit(x, y).predict_proba(vectorizer.transform(texts))

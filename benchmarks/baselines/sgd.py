@@ -10,10 +10,7 @@ from sklearn.linear_model import SGDClassifier
 
 
 def read_features(path: str, vocabulary_size: int) -> tuple[Any, np.ndarray]:
-    """Return the sparse x, (rows, `vocabulary_size` + 1), and y, (rows,), of `path`.
-
-    The last column of x is the intercept.
-    """
+    """Return the sparse x, whose last column is the intercept, and the labels y."""
     x, y = load_svmlight_file(path, n_features=vocabulary_size, zero_based=True)
     return sparse.hstack([x, np.ones((len(y), 1))], format="csr"), y
 
@@ -37,7 +34,7 @@ def run_lr(*arguments: str) -> None:
     )
 
     def compute_loss(x: Any, y: np.ndarray) -> float:
-        """Return the mean negative log-likelihood of `y` given `x`."""
+        """Return the mean negative log-likelihood."""
         return np.logaddexp(0, (1 - 2 * y) * model.decision_function(x)).mean()
 
     if "--history" in arguments:

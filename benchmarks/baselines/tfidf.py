@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
 
-def make_vectorizer(sample_text: str) -> Any:
+def build_vectorizer(sample_text: str) -> Any:
     """Return a TF-IDF vectorizer of word n-grams and character n-grams.
 
     If `sample_text` is Chinese, which has no spaces, each character counts as a word.

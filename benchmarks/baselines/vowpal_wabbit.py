@@ -12,11 +12,7 @@ def run_vowpal_wabbit(
     test_output_path: str,
     epoch_count: str,
 ) -> None:
-    """Train by SGD on `train_path` for `epoch_count` epochs.
-
-    Write the predicted labels of `train_path` to `train_output_path`, and those of
-    `test_path` to `test_output_path`.
-    """
+    """Train with lr.py's constant step size, and write the train and test labels."""
     learning_rate = 0.1 / Path(train_path).read_bytes().count(b"\n")
     Workspace(
         f"-d {train_path} --sgd -l {learning_rate} --power_t 0 --loss_function logistic"
