@@ -17,7 +17,7 @@ from benchmarks.texts import (
     write_lines,
 )
 from cs229.experiments import synthetic
-from cs229.safeguards.arrays import sigmoid
+from cs229.safeguards.arrays import compute_sigmoid
 from handout.rebuild import HANDOUT, SPLITS
 
 BULK_TEXT_COUNT = 300_000
@@ -210,7 +210,7 @@ def write_cs229_inputs(output_directory: Path) -> None:
     feature_names = [f"x_{j}" for j in range(1, 21)]
     for split, row_count in {"train": 200_000, "valid": 20_000}.items():
         x = rng.normal(size=(row_count, 20))
-        t = rng.random(row_count) < sigmoid(x @ theta)
+        t = rng.random(row_count) < compute_sigmoid(x @ theta)
         csv_text = write_numeric_table(
             "classes", [*feature_names, "y"], [x, t]
         ).read_text()
