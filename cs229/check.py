@@ -50,7 +50,7 @@ def check_prediction_file(path: Path, case: CheckCase) -> str:
     if actual is None:
         return NOT_DONE
     expected = compute_expected_predictions(path.parent, case)
-    if expected.accepts_values(actual.values):
+    if expected.is_within_tolerance(actual.values):
         if case.model_class is GDA and expected.train.y.mean() == 0.5:
             return OK_WITH_BALANCED_CLASSES
         return OK

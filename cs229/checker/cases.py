@@ -59,7 +59,7 @@ class ExpectedPredictions(NamedTuple):
     def tolerance(self) -> float:
         return TOLERANCES[self.case.model_class]
 
-    def accepts_values(self, values: np.ndarray) -> bool:
+    def is_within_tolerance(self, values: np.ndarray) -> bool:
         return len(values) == len(self.evaluation.x) and any(
             np.abs(values - candidate).max() <= self.tolerance
             for candidate in self.candidates

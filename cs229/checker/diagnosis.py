@@ -37,12 +37,12 @@ def diagnose_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> 
 
 
 def diagnose_rates(actual: PredictionFile, expected: ExpectedPredictions) -> str:
-    if expected.accepts_values(np.exp(actual.values)):
+    if expected.is_within_tolerance(np.exp(actual.values)):
         return "it contains the log-rates theta . x; apply exp to them"
     if is_truncated(actual, expected):
         return TRUNCATION_MESSAGE
     early_rates = list(simulate_averaged_ascent(expected.train, expected.evaluation))
-    if expected._replace(candidates=early_rates).accepts_values(actual.values):
+    if expected._replace(candidates=early_rates).is_within_tolerance(actual.values):
         return (
             "it matches gradient ascent with step size 1e-5 on the mean gradient, "
             "which stops before converging; sum the gradient over the rows instead"
@@ -67,7 +67,7 @@ def diagnose_probabilities(
             f"{label_error_count:,} of {len(errors):,} labels differ from the "
             "expected ones"
         )
-    if expected.accepts_values(1 - actual.values):
+    if expected.is_within_tolerance(1 - actual.values):
         return "it contains 1 - p, the probability of class 0"
     if names := find_matching_cases(actual):
         return f"it contains the expected values of {' or '.join(names)}"
@@ -108,16 +108,13 @@ def simulate_averaged_ascent(
 
 
 def find_matching_cases(actual: PredictionFile) -> list[str]:
-    """Return the file names in the same directory for which `actual` would pass."""
-    directory = actual.path.parent
+    """Return the file names under which the same values would pass."""
     names = []
     for name, case in CASES.items():
-        if Path(name).parent.name == directory.name:
-            with suppress(InputError):  # that case's tables are missing or invalid
-                if compute_expected_predictions(directory, case).accepts_values(
-                    actual.values
-                ):
-                    names.append(Path(name).name)
+        with suppress(InputError):  # the directory lacks that case's tables
+            expected = compute_expected_predictions(actual.path.parent, case)
+            if expected.is_within_tolerance(actual.values):
+                names.append(Path(name).name)
     return names
 
 

@@ -107,6 +107,12 @@ POSONLY = "posonly train valid valid out"
             "a,b\n1,1\n",
             "may leak the label (--features a excludes it)",
         ),
+        (  # constant except in a few rows, but of both classes
+            LOGREG,
+            "x_1,y\n-1,0\n1,1\n" + "0,0\n0,1\n" * 10,
+            TABLE,
+            "'x_1' alone separates the classes",
+        ),
         (LOGREG, TABLE + "1e30,1\n", TABLE, "train:6: this row is an outlier"),
         (f"{LOGREG} --plot f.png", TABLE, TABLE, "needs two features, not 1"),
         (f"{LOGREG} --l2 -1", TABLE, TABLE, "l2 must be a number from 0"),
