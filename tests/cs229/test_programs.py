@@ -2,6 +2,8 @@
 
 import math
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from cs229.gda import GDA
 from cs229.logreg import LogisticRegression
 from cs229.poisson import PoissonRegression
 from tests.helpers.commands import (
+    ENVIRONMENT,
     read_file,
     require_linux,
     run_command,
@@ -50,11 +53,24 @@ def test_command_writes_estimator_predictions_in_savetxt_format(
     )
     assert "numpy" in result.stderr
     assert "matplotlib" not in result.stderr
+    assert "numpy.typing" not in result.stderr
     train, valid = map(load_csv, paths)
     model.fit(train[:, :-1], train[:, -1])
     assert np.loadtxt("pred") == pytest.approx(model.predict(valid[:, :-1]))
     np.savetxt("expected", np.loadtxt("pred"))
     assert read_file("pred") == read_file("expected")
+
+
+def test_objects_are_exempt_from_garbage_collection_at_exit():
+    script = (  # exit handlers run in reverse order, so this one is the last
+        "import atexit, gc; atexit.register(lambda: print(gc.get_freeze_count()))\n"
+        "from cs229.cli.logreg import main; main()"
+    )
+    arguments = [write_file("table", TABLE), "table", "pred"]
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, *arguments], env=ENVIRONMENT
+    )
+    assert int(output.split()[-1]) > 1_000
 
 
 def test_posonly_without_t_omits_true_model(cs229_synthetic_directory):
