@@ -18,9 +18,6 @@ def compute_sigmoid(logits: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-logits))
 
 
-sigmoid = compute_sigmoid  # the name that benchmarks/inputs.py imports
-
-
 def compute_residuals(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return y - h for labels 0 and 1, where h is the sigmoid of the logit.
 
