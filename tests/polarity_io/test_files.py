@@ -132,8 +132,9 @@ def test_signal_removes_temporary_file(signal_number):
     )  # nohup would ignore it
     options = {"stderr": subprocess.PIPE, "preexec_fn": restore_default_handler}
     with start_process(*build_predict_command("old", "slow"), **options) as process:
-        with open("slow", "w") as fifo:  # returns once the temporary file exists
-            print("a" * 100_000, flush=True, file=fifo)  # and this once it is read
+        with open("slow", "w") as fifo:
+            # This returns only after the first block, so the temporary file exists.
+            print(f"{'a' * 999}\n" * 1_000, flush=True, file=fifo)
             assert snapshot_files() != before
             process.send_signal(signal_number)
         assert (process.wait(), process.stderr.read()) == (130, b"")
