@@ -4,14 +4,14 @@ Two labels need only one column of weights, that of the second label. The first 
 logit is then 0. In the shapes below, `columns` is 1 for two labels, and else `labels`.
 """
 
-import logging
 from typing import NamedTuple
+lazy import logging
 
 import numpy as np
 
-from sentiment.model.corpus import Batch, count_labels
-from sentiment.model.naive_bayes import MIN_CLASS_RATIO
 from sentiment.terms.matrix import DocumentTermMatrix
+lazy from sentiment.model.corpus import Batch, count_labels
+lazy from sentiment.model.naive_bayes import MIN_CLASS_RATIO
 
 LEARNING_RATE_BUDGET = 12  # the learning rate times the epoch count
 BIAS_LEARNING_RATE = 0.05
@@ -20,8 +20,6 @@ MIN_CLASS_COUNT = 10  # texts; a smaller label puts a floor under the class coun
 MAX_EPOCHS = 10
 MIN_EPOCHS = 3
 TARGET_EPOCH_COST = 600_000  # entries times labels; costlier epochs are fewer
-
-logger = logging.getLogger(__name__)
 
 
 class PreparedBatch(NamedTuple):
@@ -131,7 +129,7 @@ def fit_sgd(
     bias = theta[-1]
     theta_sum = np.zeros_like(theta)
     for epoch in range(epoch_count):
-        logger.debug("epoch %d of %d", epoch + 1, epoch_count)
+        logging.getLogger(__name__).debug("epoch %d of %d", epoch + 1, epoch_count)
         for batch_index in rng.permutation(len(prepared)).tolist():
             matrix, learning_rates, targets, sample_weights = prepared[batch_index]
             x = matrix.select_kernel(column_count)
