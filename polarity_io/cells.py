@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
 from functools import lru_cache
+lazy from decimal import Decimal
 
 from polarity_io.names import normalize_name
 
@@ -18,7 +18,7 @@ SIGNED_AMOUNT = re.compile(  # such as -1,234.50, -$5.00, +7% or -1 234,50 €
 FORMULA_PREFIXES = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 BOOLEAN_VALUES = {"false": 0, "true": 1}
 
-LabelKey = Decimal | str
+type LabelKey = Decimal | str
 
 
 def is_number(cell: str) -> bool:

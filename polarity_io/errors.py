@@ -1,15 +1,19 @@
 """Convert errors to a one-line message and a non-zero exit status."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from functools import partial
+from typing import Any, NoReturn
 
 INTERRUPTED_STATUS = 130  # 128 + SIGINT, as a shell reports Ctrl-C
 BROKEN_PIPE_STATUS = 141  # 128 + SIGPIPE: a reader such as `head` closed the pipe
+HELP_WIDTH = 78
 
 
 class InputError(Exception):
@@ -18,6 +22,11 @@ class InputError(Exception):
 
 class CommandParser(ArgumentParser):
     """An argument parser that reports usage errors like any other input error."""
+
+    def __init__(self, **options: Any) -> None:
+        # To find the terminal's width, every run would import shutil, bz2 and lzma.
+        options.setdefault("formatter_class", partial(HelpFormatter, width=HELP_WIDTH))
+        super().__init__(**options)
 
     def error(self, message: str) -> NoReturn:
         """Raise InputError with `message`, instead of printing the usage."""
@@ -55,6 +64,7 @@ def convert_signals_to_interrupts() -> Iterator[None]:
 
 def run_program(main: Callable[[], None]) -> None:
     """Call `main`, and exit with a message and no traceback on an expected error."""
+    atexit.register(gc.freeze)  # skips the collector's passes over numpy at shutdown
     status: int | str
     try:
         if sys.stdout is None:

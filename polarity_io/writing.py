@@ -1,7 +1,7 @@
 """Write a run's output files atomically, and protect files of another format."""
 
 import os
-import shutil
+import stat
 from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO
 
@@ -68,7 +68,7 @@ def create_temporary_file(temporary_path: str, path: str) -> None:
     open(temporary_path, "xb").close()
     if os.path.exists(path):
         open(path, "r+b").close()  # fails for a directory or a read-only file
-        shutil.copymode(path, temporary_path)
+        os.chmod(temporary_path, stat.S_IMODE(os.stat(path).st_mode))
 
 
 def write_content(target: str | int, content: Content) -> None:

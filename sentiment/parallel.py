@@ -1,10 +1,11 @@
 """Use a second core. numpy releases the GIL while it computes, so threads suffice."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
+lazy from concurrent.futures import ThreadPoolExecutor
 
 THREAD_COUNT = 2
+MIN_ITEM_COUNT = 3  # fewer do not repay the time to import and start the pool
 PREFETCH_COUNT = 3  # items submitted ahead of the consumer, which bounds the memory
 
 
@@ -13,8 +14,8 @@ def map_in_parallel[Item, Result](
 ) -> Iterator[Result]:
     """Yield `function(item)` for each of `items`, in order, from a thread pool."""
     items = iter(items)
-    first_items = list(islice(items, THREAD_COUNT))
-    if len(first_items) < THREAD_COUNT:
+    first_items = list(islice(items, MIN_ITEM_COUNT))
+    if len(first_items) < MIN_ITEM_COUNT:
         yield from map(function, first_items)
         return
     with ThreadPoolExecutor(THREAD_COUNT) as pool:

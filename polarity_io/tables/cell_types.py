@@ -16,7 +16,7 @@ TEXT_SAMPLE_SIZE = 200  # cells that a possible text is compared with
 MIN_SIMILAR_FRACTION = 0.1  # of those cells
 SENTENCE_WORD_COUNT = 4  # few column names have this many words
 # Chinese has no spaces, and most of its words have two characters.
-WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]+")
+WORD = r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]+"  # slow to compile, so done on use
 
 
 class CellType(Enum):
@@ -38,7 +38,7 @@ class TextShape(NamedTuple):
 
 
 def get_text_shape(cell: str) -> TextShape:
-    words = list(islice(WORD.finditer(cell), SENTENCE_WORD_COUNT))
+    words = list(islice(re.finditer(WORD, cell), SENTENCE_WORD_COUNT))
     return TextShape(len(words), cell.rstrip().endswith(("?", "？")))
 
 

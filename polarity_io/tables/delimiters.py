@@ -10,6 +10,7 @@ from polarity_io.lines import MAX_LINE_LENGTH
 from polarity_io.names import normalize_column_name
 
 DELIMITERS = "\t;,|"  # a tie goes to the earlier one
+SAMPLE_SIZE = 200  # non-empty lines that decide the delimiter and the header
 
 
 class DelimiterScore(NamedTuple):

@@ -2,9 +2,10 @@
 
 from polarity_io.lines import LineReader
 from polarity_io.tables import diagnostics
+from polarity_io.tables.delimiters import SAMPLE_SIZE
 from polarity_io.tables.hints import HeaderHints
 from polarity_io.tables.records import Record
-from polarity_io.tables.sample import SAMPLE_SIZE, TableSample
+from polarity_io.tables.sample import TableSample
 from polarity_io.tables.table import DelimitedTable
 
 

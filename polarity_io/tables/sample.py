@@ -9,6 +9,7 @@ from polarity_io.names import normalize_column_name
 from polarity_io.tables.candidates import estimate_width, find_candidates
 from polarity_io.tables.delimiters import (
     DELIMITERS,
+    SAMPLE_SIZE,
     DelimiterScore,
     detect_delimiter,
     score_delimiter,
@@ -18,7 +19,6 @@ from polarity_io.tables.hints import HeaderHints
 from polarity_io.tables.records import Record, RecordParser, get_trimmed_width
 from polarity_io.tables.table import Block, DelimitedTable
 
-SAMPLE_SIZE = 200  # non-empty lines that decide the delimiter and the header
 MAX_SAMPLE_LINES = 100_000  # including the empty ones
 CELL_CONTENT = re.compile(rf'[^\s"{DELIMITERS}]')
 SPACES_MESSAGE = "space-delimited cells are not supported; use commas or tabs"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import sentiment
 from polarity_io.errors import CommandParser
 lazy from sentiment.cli import commands
-lazy from sentiment.cli import predict as predict_command
+lazy from sentiment.cli.predict import run_predict
 
 MAX_INTEGER = 2**32 - 1  # for --seed and -n
 REVIEW_EPILOG = """\
@@ -129,7 +129,10 @@ def add_model_argument(parser: ArgumentParser) -> None:
 
 
 def build_parser() -> CommandParser:
-    """Return the parser. It sets `handler` to the chosen subcommand's function."""
+    """Return a parser that sets `handler` to the chosen subcommand's function.
+
+    Each handler is a lambda, so that only the module of the one that runs is imported.
+    """
     parser = CommandParser(
         prog="sentiment", description="Classify texts with your own labels."
     )
@@ -148,7 +151,7 @@ def build_parser() -> CommandParser:
     review = add_command(
         "review",
         "Predict the missing labels of a table, and rank the labels to check.",
-        commands.run_review,
+        lambda args: commands.run_review(args),
     )
     review.epilog = REVIEW_EPILOG
     review.formatter_class = RawDescriptionHelpFormatter
@@ -156,14 +159,16 @@ def build_parser() -> CommandParser:
     add_output_options(review, is_required=True)
     add_plot_option(review)
 
-    train = add_command("train", "Fit a model to labelled texts.", commands.run_train)
+    train = add_command(
+        "train", "Fit a model to labelled texts.", lambda args: commands.run_train(args)
+    )
     add_training_options(train)
     train.add_argument("model", metavar="MODEL", help="the model file to write")
 
     predict = add_command(
         "predict",
         "Predict a label for each line of text, or for each row of a table.",
-        predict_command.run_predict,
+        lambda args: run_predict(args),
     )
     add_model_argument(predict)
     predict.add_argument(
@@ -182,7 +187,9 @@ def build_parser() -> CommandParser:
     add_output_options(predict, is_required=False)
 
     evaluate = add_command(
-        "evaluate", "Measure a model on labelled texts.", commands.run_evaluate
+        "evaluate",
+        "Measure a model on labelled texts.",
+        lambda args: commands.run_evaluate(args),
     )
     add_model_argument(evaluate)
     add_data_options(evaluate)
@@ -191,13 +198,15 @@ def build_parser() -> CommandParser:
     explain = add_command(
         "explain",
         "Print each term's contribution to the prediction for one text.",
-        commands.run_explain,
+        lambda args: commands.run_explain(args),
     )
     add_model_argument(explain)
     explain.add_argument("text", metavar="TEXT", help="the text itself, in quotes")
 
     words = add_command(
-        "words", "Print each label's highest-weighted terms.", commands.run_words
+        "words",
+        "Print each label's highest-weighted terms.",
+        lambda args: commands.run_words(args),
     )
     add_model_argument(words)
     words.add_argument(

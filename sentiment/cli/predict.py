@@ -10,11 +10,12 @@ from polarity_io.writing import write_files
 from sentiment.cli.outputs import check_table_output
 from sentiment.cli.progress import show_progress
 from sentiment.data import predictions
-from sentiment.data.columns import ColumnSpec
-from sentiment.data.reader import is_table, read_text_table
+from sentiment.data.formats import is_table
 from sentiment.data.writer import OutputOptions
 from sentiment.model.classifier import load
 from sentiment.terms.ngrams import MAX_TEXTS
+lazy from sentiment.data.columns import ColumnSpec
+lazy from sentiment.data.reader import read_text_table
 
 
 def run_predict(args: Namespace) -> None:
@@ -27,10 +28,10 @@ def run_predict(args: Namespace) -> None:
         model = load(args.model)
         output = OutputOptions(args.output, args.escape)
         reader = LineReader(args.file, args.encoding, max_block_lines=MAX_TEXTS)
-        text_spec = ColumnSpec("text", args.text, model.column_names[0])
+        text_column = model.column_names[0]
         may_have_header = not (args.no_header or reads_terminal)
-        header_name = text_spec.training_name if may_have_header else ""
-        if args.text or is_table(reader, header_name):
+        if args.text or is_table(reader, text_column if may_have_header else ""):
+            text_spec = ColumnSpec("text", args.text, text_column)
             table = read_text_table(reader, text_spec, args.no_header)
             if lines := table.table.format_preamble():
                 print(

@@ -1,64 +1,12 @@
-"""Show the latest log message of a long run, if stderr is a terminal."""
+"""Decide whether to show progress. A run that shows none does not import logging."""
 
-import logging
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Event, Thread
+from contextlib import AbstractContextManager, nullcontext
 
-DISPLAY_DELAY_SECONDS = 2
-REFRESH_INTERVAL_SECONDS = 0.25
-LINE_WIDTH = 50
+lazy from sentiment.cli.status_line import display_status_line
 
 
-class LastMessageHandler(logging.Handler):
-    """Stores the last INFO message as `stage`, and a later DEBUG one as `detail`."""
-
-    stage = "reading"
-    detail = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno == logging.INFO:
-            self.stage = record.getMessage()
-            self.detail = ""
-        else:
-            self.detail = f", {record.getMessage()}"
-
-
-def print_status_line(line: str) -> None:
-    """Overwrite the terminal's current line with `line`."""
-    print(f"\r{line:{LINE_WIDTH}}", end="\r", file=sys.stderr, flush=True)
-
-
-def display_messages(handler: LastMessageHandler, stop_event: Event) -> None:
-    """Print the last message of `handler` periodically, until `stop_event` is set."""
-    start_time = time.monotonic()
-    if stop_event.wait(DISPLAY_DELAY_SECONDS):
-        return
-    while not stop_event.is_set():
-        elapsed_seconds = time.monotonic() - start_time
-        print_status_line(f"{elapsed_seconds:.0f} s: {handler.stage}{handler.detail}")
-        stop_event.wait(REFRESH_INTERVAL_SECONDS)
-    print_status_line("")
-
-
-@contextmanager
-def show_progress(is_disabled: bool = False) -> Iterator[None]:
-    """Show progress in this context. Set `is_disabled` if the run uses the terminal."""
-    if is_disabled or not (sys.stderr and sys.stderr.isatty()):
-        yield
-        return
-    handler = LastMessageHandler()
-    logger = logging.getLogger("sentiment")
-    logger.setLevel(logging.DEBUG)
-    logger.addHandler(handler)
-    stop_event = Event()
-    thread = Thread(target=display_messages, args=(handler, stop_event))
-    thread.start()
-    try:
-        yield
-    finally:
-        stop_event.set()
-        thread.join()
-        logger.removeHandler(handler)
+def show_progress(is_disabled: bool = False) -> AbstractContextManager[None]:
+    """Set `is_disabled` if the run uses the terminal for its input or output."""
+    has_terminal = sys.stderr is not None and sys.stderr.isatty()
+    return display_status_line() if has_terminal and not is_disabled else nullcontext()

@@ -13,7 +13,7 @@ from polarity_io.names import (
     quote_name,
 )
 from polarity_io.tables.cell_types import is_almost_empty
-from polarity_io.tables.sample import SAMPLE_SIZE
+from polarity_io.tables.delimiters import SAMPLE_SIZE
 from polarity_io.tables.table import Block, Table
 from sentiment.model.validation import MAX_LABELS
 from sentiment.terms.words import UNSPACED_CHARACTER
@@ -33,7 +33,8 @@ DEFAULT_NAMES = {
 }
 ADDED_COLUMN = re.compile(r"(predicted|probability|doubt|audit|p\(.*\))(_\d+)?")
 LETTER = re.compile(r"[^\W\d]")
-MULTIPLE_WORDS = re.compile(rf"[^\W\d]\W? +\S|{UNSPACED_CHARACTER.pattern}")
+# Slow to compile and seldom needed, so it is compiled on use.
+MULTIPLE_WORDS = rf"[^\W\d]\W? +\S|{UNSPACED_CHARACTER.pattern}"
 
 
 class ColumnSpec(NamedTuple):
@@ -140,7 +141,7 @@ class ColumnFinder:
             return columns
         if spec.role == "label":
             return self.find_categorical(columns)
-        sentence_columns = self.find_matching(MULTIPLE_WORDS, columns)
+        sentence_columns = self.find_matching(re.compile(MULTIPLE_WORDS), columns)
         return sentence_columns or self.find_matching(LETTER, columns)
 
     def find_categorical(self, columns: list[int]) -> list[int]:

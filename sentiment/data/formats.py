@@ -4,10 +4,14 @@ import os
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
+from itertools import islice
 
 from polarity_io.lines import LineReader
-from polarity_io.tables.records import Record
-from polarity_io.tables.table import Block, Table
+from polarity_io.names import normalize_column_name
+from polarity_io.tables.delimiters import SAMPLE_SIZE, detect_delimiter
+lazy from polarity_io.tables.records import Record
+lazy from polarity_io.tables.table import Block, Table
+lazy from sentiment.data.json_lines import MULTIPLE_LABELS_MESSAGE, parse_json_object
 
 
 class Format(Enum):
@@ -26,12 +30,47 @@ FORMAT_BY_EXTENSION = {
 }
 JSON_START = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-MULTIPLE_LABELS_MESSAGE = "this text has several labels; expected one"
 
 
 def get_extension(path: str) -> str:
     """Return the extension of `path`, in lower case."""
     return os.path.splitext(path)[1].lower()
+
+
+def is_table(reader: LineReader, text_column: str) -> bool:
+    """Return whether the input is a table, and not one text per line.
+
+    A table has a table extension or a header with `text_column`. A named file with
+    a tab in every line is one too.
+    """
+    if get_extension(reader.path) in FORMAT_BY_EXTENSION:
+        return True
+    # Do not wait for a whole sample unless the lines that have arrived show a header.
+    if reader.is_stream and not has_column(
+        select_sample(reader.peek_block()), text_column
+    ):
+        return False
+    lines = select_sample(reader.peek_lines())
+    has_two_cells = any("\t" in line.strip() for line in lines)
+    if reader.path != "-" and has_two_cells and all("\t" in line for line in lines):
+        return not is_fasttext(lines[0], has_positions=False)
+    return has_column(lines, text_column)
+
+
+def select_sample(lines: Iterable[str]) -> list[str]:
+    """Return the non-blank lines among the first SAMPLE_SIZE."""
+    return list(filter(str.strip, islice(lines, SAMPLE_SIZE)))
+
+
+def has_column(lines: list[str], name: str) -> bool:
+    """Return whether `lines` start a table, or JSON Lines, with the column `name`."""
+    if not lines or not name:
+        return False
+    key = normalize_column_name(name)
+    if JSON_START.match(lines[0]):
+        return key in map(normalize_column_name, parse_json_object(lines[0]))
+    is_single_column = normalize_column_name(lines[0].strip('"\n')) == key
+    return is_single_column or detect_delimiter(lines, {key}).has_name
 
 
 def is_json_lines(path: str, first_lines: list[str]) -> bool:

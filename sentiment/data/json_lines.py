@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from polarity_io.lines import LineReader
 from polarity_io.tables.table import Block
-from sentiment.data.formats import MULTIPLE_LABELS_MESSAGE
 
 MAX_JSON_DEPTH = 100
+MULTIPLE_LABELS_MESSAGE = "this text has several labels; expected one"
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 NON_ASCII_TEXT = re.compile(r"[^\x00-\x7f]+")
 

@@ -1,16 +1,13 @@
 """Format the output of predict: one prediction per line, or a table."""
 
-import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
+lazy import logging
 
 import numpy as np
 
 from polarity_io.lines import LineReader
-from polarity_io.tables.quoting import format_cells
-from polarity_io.tables.table import Block
 from sentiment.data.formats import Format, strip_fasttext_labels
-from sentiment.data.reader import TextTable
 from sentiment.data.writer import (
     OutputOptions,
     PredictionColumns,
@@ -21,10 +18,12 @@ from sentiment.data.writer import (
     join_columns,
 )
 from sentiment.model.classifier import Model
+lazy from polarity_io.tables.quoting import format_cells
+lazy from polarity_io.tables.table import Block
+lazy from sentiment.data.reader import TextTable
 
 PREDICT_COLUMNS = ["predicted", "probability"]
-
-logger = logging.getLogger(__name__)
+MIN_LOGGED_ROWS = 10_000  # so that a short run does not import logging
 
 
 def format_predictions(
@@ -70,7 +69,8 @@ def predict_blocks(
         extra_columns = probabilities.T if include_probabilities else ()
         yield texts, format_predictions(model.label_names, probabilities, extra_columns)
         row_count += len(texts)
-        logger.info("%d rows", row_count)
+        if row_count >= MIN_LOGGED_ROWS:
+            logging.getLogger(__name__).info("%d rows", row_count)
 
 
 def get_added_names(model: Model, include_probabilities: bool) -> list[str]:

@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 from polarity_io.lines import BOM, LineReader
-from polarity_io.names import normalize_column_name
-from polarity_io.tables.delimiters import detect_delimiter
+from polarity_io.tables.delimiters import SAMPLE_SIZE
 from polarity_io.tables.hints import HeaderHints, parse_position
 from polarity_io.tables.reading import read_table
 from polarity_io.tables.records import Record
-from polarity_io.tables.sample import SAMPLE_SIZE, peek_sample_lines
+from polarity_io.tables.sample import peek_sample_lines
 from polarity_io.tables.table import Block, DelimitedTable, Table
 from sentiment.data import formats
 from sentiment.data.columns import (
@@ -24,7 +22,6 @@ from sentiment.data.formats import Format
 from sentiment.data.json_lines import (
     convert_to_cell,
     make_json_block,
-    parse_json_object,
     parse_json_records,
 )
 
@@ -52,42 +49,6 @@ class TextTable:
     def get_texts(self, block: Block) -> list[str]:
         """Return the texts in `block`."""
         return formats.strip_fasttext_labels(block.columns[self.column_indices[0]])
-
-
-def is_table(reader: LineReader, text_column: str) -> bool:
-    """Return whether the input is a table, and not one text per line.
-
-    A table has a table extension or a header with `text_column`. A named file with
-    a tab in every line is one too.
-    """
-    if formats.get_extension(reader.path) in formats.FORMAT_BY_EXTENSION:
-        return True
-    # Do not wait for a whole sample unless the lines that have arrived show a header.
-    if reader.is_stream and not has_column(
-        select_sample(reader.peek_block()), text_column
-    ):
-        return False
-    lines = select_sample(reader.peek_lines())
-    has_two_cells = any("\t" in line.strip() for line in lines)
-    if reader.path != "-" and has_two_cells and all("\t" in line for line in lines):
-        return not formats.is_fasttext(lines[0], has_positions=False)
-    return has_column(lines, text_column)
-
-
-def select_sample(lines: Iterable[str]) -> list[str]:
-    """Return the non-blank lines among the first SAMPLE_SIZE."""
-    return list(filter(str.strip, islice(lines, SAMPLE_SIZE)))
-
-
-def has_column(lines: list[str], name: str) -> bool:
-    """Return whether `lines` start a table, or JSON Lines, with the column `name`."""
-    if not lines or not name:
-        return False
-    key = normalize_column_name(name)
-    first_names = parse_json_object(lines[0]) or [lines[0].strip('"\n')]
-    if key in map(normalize_column_name, first_names):
-        return True
-    return detect_delimiter(lines, {key}).has_name
 
 
 def open_delimited_table(

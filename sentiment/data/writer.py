@@ -1,25 +1,25 @@
 """Serialize a table with added columns, in the format of the output's extension."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
 from typing import NamedTuple
+lazy import json
 
 from polarity_io.errors import InputError
 from polarity_io.lines import BOM, is_utf_8
 from polarity_io.names import normalize_name, quote_name
-from polarity_io.tables.quoting import format_cells
-from polarity_io.tables.table import Block
 from sentiment.data.formats import FORMAT_BY_EXTENSION, Format, get_extension
-from sentiment.data.json_lines import (
+lazy from polarity_io.tables.quoting import format_cells
+lazy from polarity_io.tables.table import Block
+lazy from sentiment.data.json_lines import (
     JsonBlock,
     convert_to_cell,
     decode_json,
     encode_json,
     encode_label,
 )
-from sentiment.data.reader import TextTable
+lazy from sentiment.data.reader import TextTable
 
 # A column of labels, then columns of numbers. A row with no prediction has empty cells.
 type PredictionColumns = list[list[str]]

@@ -555,6 +555,20 @@ def test_predict_streams_lines_and_exits_silently_on_broken_pipe():
         assert (process.wait(), process.stderr.read()) == (141, b"")
 
 
+def test_predicting_a_few_lines_imports_no_training_or_table_code():
+    command = ["sentiment", "predict", VERSION_1_MODEL]
+    result = run_command(*command, stdin="good\n", PYTHONPROFILEIMPORTTIME="1")
+    modules = {line.split()[-1] for line in result.stderr.splitlines()}
+    assert "sentiment.model.classifier" in modules
+    assert not modules & {
+        "logging",
+        "polarity_io.tables.table",
+        "sentiment.cli.commands",
+        "sentiment.model.corpus",
+        "shutil",
+    }
+
+
 def test_predict_streams_piped_table_rows():
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
     command = ["sentiment", "predict", VERSION_1_MODEL, "--text", "avis"]
