@@ -10,21 +10,23 @@ Uses only the standard library, and runs on Python 3.6.
 import argparse
 import os
 import re
+import signal
+import stat
 import sys
 from collections import Counter
 from functools import partial
-from typing import Callable, Dict, Iterable, Iterator, List, NoReturn, Tuple
+from typing import Callable, Dict, Iterable, Iterator, List, NoReturn, Optional, Tuple
 
 TRIM_THRESHOLD = 4
 
 
 def select_unique_words(words: Iterable[str]) -> Iterable[str]:
-    """Model 1: return each of `words` once, in order of first occurrence."""
+    """Model 1: keep each word once, in order of first occurrence."""
     return dict.fromkeys(words)
 
 
 def select_infrequent_words(words: Iterable[str]) -> Iterable[str]:
-    """Model 2: return the unique `words` that occur fewer than TRIM_THRESHOLD times."""
+    """Model 2: as Model 1, but drop words that occur TRIM_THRESHOLD times or more."""
     return [word for word, count in Counter(words).items() if count < TRIM_THRESHOLD]
 
 
@@ -32,42 +34,39 @@ MODELS = {1: select_unique_words, 2: select_infrequent_words}
 
 
 def format_row(label: str, words: Iterable[str], features: Dict[str, str]) -> str:
-    """Join `label` and the features of `words` with tabs.
-
-    `features` maps each dictionary word to "index:1". Other words are ignored.
-    """
+    """Join the label and each word's "index:1" with tabs, skipping unknown words."""
     known_features = filter(None, map(features.get, words))
     return "\t".join([label, *known_features])
 
 
-def build_dictionary(tokens: Iterable[str]) -> Dict[str, int]:
-    """Index `tokens` by first occurrence, except single non-letter characters."""
-    unique_tokens = select_unique_words(tokens)
-    words = [token for token in unique_tokens if len(token) > 1 or token.isalpha()]
-    return {word: index for index, word in enumerate(words)}
-
-
 def main() -> None:
     args = parse_arguments()
-    dictionary = read_or_build_dictionary(args)
-    select_words = MODELS[int(args.feature_flag)]
+    dictionary = load_dictionary(args)
     features = {word: f"{index}:1" for word, index in dictionary.items()}
     lowercase = "".join(dictionary).islower()  # a lowercase dictionary ignores case
+    select_words = MODELS[int(args.feature_flag)]
 
-    files = []
-    for input_path, output_path in zip(args.inputs, args.outputs):
-        reviews = read_reviews(input_path, lowercase)
-        rows = [format_row(y, select_words(words), features) for y, words in reviews]
-        files.append((output_path, rows))
-    if args.build_dict:
-        entries = [f"{word} {index}" for word, index in dictionary.items()]
-        files.append((args.dict_input, entries))
-    write_files(files)
+    def format_reviews(path: str) -> List[str]:
+        return [
+            format_row(label, select_words(words), features)
+            for label, words in read_reviews(path, lowercase)
+        ]
+
+    outputs = [
+        (args.formatted_train_out, format_reviews(args.train_input)),
+        (args.formatted_validation_out, format_reviews(args.validation_input)),
+        (args.formatted_test_out, format_reviews(args.test_input)),
+    ]
+    write_files([*outputs, *format_optional_outputs(args, dictionary)])
 
 
-# The rest of this file is input, output and argument parsing, which lr.py shares.
+# --------------------------------------------------------------------------------------
+# The assignment ends here. Below are the command line, the --build-dict option, and
+# the validated input and output that lr.py shares.
+# --------------------------------------------------------------------------------------
 
-SPLITS = ("train", "validation", "test")
+Output = Tuple[str, Iterable[object]]  # a path, and the lines to write to it
+
 MAX_FILE_BYTES = 1_000_000_000
 MAX_LINE_LENGTH = 10_000_000
 MAX_INDEX = 10_000_000  # lr.py allocates a weight for every index
@@ -81,6 +80,69 @@ REVIEW_ROW_PATTERN = r"\t.*[^\W\d]"  # a letter after a tab, which features neve
 
 class InputError(Exception):
     """An invalid file or argument, reported in one line without a traceback."""
+
+
+class CommandParser(argparse.ArgumentParser):
+    """An argument parser that raises InputError instead of printing the usage."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see --help)")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = CommandParser(description="Convert reviews to sparse features for lr.py.")
+    add = parser.add_argument
+    add("train_input", help="training reviews: a label, a tab and words on each line")
+    add("validation_input", help="validation reviews")
+    add("test_input", help="test reviews")
+    add("dict_input", help="dictionary: a word and its index on each line")
+    add("formatted_train_out", help="output file for the training features")
+    add("formatted_validation_out", help="output file for the validation features")
+    add("formatted_test_out", help="output file for the test features")
+    flag_help = "1: all words; 2: words that occur fewer than four times in the review"
+    add("feature_flag", choices=("1", "2"), metavar="feature_flag", help=flag_help)
+    add("--build-dict", action="store_true", help="create dict_input from train_input")
+    args = parser.parse_args()
+
+    inputs = [args.train_input, args.validation_input, args.test_input, args.dict_input]
+    outputs = [
+        args.formatted_train_out,
+        args.formatted_validation_out,
+        args.formatted_test_out,
+    ]
+    check_outputs(inputs, outputs, REVIEW_ROW_PATTERN)
+    return args
+
+
+def build_dictionary(tokens: Iterable[str]) -> Dict[str, int]:
+    """Index `tokens` by first occurrence, except single non-letter characters."""
+    unique_tokens = select_unique_words(tokens)
+    words = [token for token in unique_tokens if len(token) > 1 or token.isalpha()]
+    return {word: index for index, word in enumerate(words)}
+
+
+def load_dictionary(args: argparse.Namespace) -> Dict[str, int]:
+    """Read dict_input, or with --build-dict index the words of train_input."""
+    if not args.build_dict:
+        return read_dictionary(args.dict_input)
+    if os.path.isfile(args.dict_input):
+        message = "already exists; --build-dict does not overwrite a dictionary"
+        raise InputError(f"{args.dict_input}: {message}")
+    reviews = read_reviews(args.train_input, lowercase=True)
+    dictionary = build_dictionary(word for _, words in reviews for word in words)
+    if not dictionary:
+        raise InputError(f"{args.train_input}: no words to build a dictionary from")
+    return dictionary
+
+
+def format_optional_outputs(
+    args: argparse.Namespace, dictionary: Dict[str, int]
+) -> List[Output]:
+    """Return the dictionary file if --build-dict asks for it."""
+    if not args.build_dict:
+        return []
+    entries = [f"{word} {index}" for word, index in dictionary.items()]
+    return [(args.dict_input, entries)]
 
 
 def read_lines(path: str) -> Iterator[Tuple[int, str]]:
@@ -161,20 +223,6 @@ def read_reviews(path: str, lowercase: bool) -> Iterator[Tuple[str, List[str]]]:
         raise InputError(f"{path}: expected reviews, found features; {hint}")
 
 
-def read_or_build_dictionary(args: argparse.Namespace) -> Dict[str, int]:
-    """Read `args.dict_input`, or with --build-dict index the training words."""
-    if not args.build_dict:
-        return read_dictionary(args.dict_input)
-    if os.path.isfile(args.dict_input):
-        message = "already exists; --build-dict does not overwrite a dictionary"
-        raise InputError(f"{args.dict_input}: {message}")
-    reviews = read_reviews(args.inputs[0], lowercase=True)
-    dictionary = build_dictionary(word for _, words in reviews for word in words)
-    if not dictionary:
-        raise InputError(f"{args.inputs[0]}: no words to build a dictionary from")
-    return dictionary
-
-
 def is_same_file(path: str, other_path: str) -> bool:
     """Return whether `path` and `other_path` name one regular file, existing or new."""
     if os.path.exists(path) and os.path.exists(other_path):
@@ -195,24 +243,37 @@ def check_outputs(inputs: List[str], outputs: List[str], data_pattern: str) -> N
             raise InputError(f"{path}: {message}")
 
 
+def find_descriptor(path: str) -> Optional[int]:
+    """Return N if `path` is /dev/fd/N or a symbolic link to it, as /dev/stdout is."""
+    if not os.path.exists(path):  # also a cycle of links
+        return None
+    directory, name = os.path.split(path)
+    if name.isdecimal() and os.path.realpath(directory) == os.path.realpath("/dev/fd"):
+        return int(name)
+    if os.path.islink(path):
+        return find_descriptor(os.path.join(directory, os.readlink(path)))
+    return None
+
+
 def is_replaceable(path: str) -> bool:
     """Return whether `path` is a regular or new file, rather than a device or pipe."""
-    if path.startswith(("/dev/std", "/dev/fd/")) or not os.path.basename(path):
-        return False
-    return os.path.isfile(path) or not os.path.exists(path)
+    try:
+        return stat.S_ISREG(os.stat(path).st_mode)
+    except FileNotFoundError:  # other errors, such as too long a name, must propagate
+        return bool(os.path.basename(path))
 
 
-def write_files(files: Iterable[Tuple[str, Iterable[object]]]) -> None:
-    """Write each (path, lines) in `files`. If a write fails, no file is replaced."""
+def write_files(outputs: List[Output]) -> None:
+    """Write temporary files and then rename them, so a failed write changes no file."""
     temp_paths = {}
     try:
-        for path, lines in files:
-            if is_replaceable(path):
+        for path, lines in outputs:
+            descriptor = find_descriptor(path)  # reopening it would truncate its file
+            target = path if descriptor is None else os.dup(descriptor)
+            if descriptor is None and is_replaceable(path):
                 directory = os.path.dirname(os.path.realpath(path))
-                temp_paths[path] = os.path.join(
-                    directory, f".{os.urandom(8).hex()}.tmp"
-                )
-            target = temp_paths.get(path, path)
+                target = os.path.join(directory, f".{os.urandom(8).hex()}.tmp")
+                temp_paths[path] = target
             with open(target, "w", encoding="utf-8", newline="\n") as file:
                 if path in temp_paths and os.path.exists(path):
                     open(path, "a").close()  # fails if the file is read-only
@@ -227,32 +288,13 @@ def write_files(files: Iterable[Tuple[str, Iterable[object]]]) -> None:
             os.remove(temp_path)
 
 
-class CommandParser(argparse.ArgumentParser):
-    """An argument parser that raises InputError instead of printing the usage."""
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see --help)")
-
-
-def parse_arguments() -> argparse.Namespace:
-    """Parse and validate the command line."""
-    parser = CommandParser(description="Convert reviews to sparse features for lr.py.")
-    add = parser.add_argument
-    for name in (f"{split}_input" for split in SPLITS):
-        add("inputs", action="append", metavar=name, help="reviews: label, tab, words")
-    add("dict_input", help="dictionary: a word and its index on each line")
-    for name in (f"formatted_{split}_out" for split in SPLITS):
-        add("outputs", action="append", metavar=name, help="output file for features")
-    flag_help = "1: all words; 2: words that occur fewer than four times in the review"
-    add("feature_flag", choices=("1", "2"), metavar="feature_flag", help=flag_help)
-    add("--build-dict", action="store_true", help="create dict_input from train_input")
-    args = parser.parse_args()
-    check_outputs([*args.inputs, args.dict_input], args.outputs, REVIEW_ROW_PATTERN)
-    return args
-
-
 def run_program(program: Callable[[], None]) -> None:
     """Call `program`; on an expected error, print one line and exit non-zero."""
+    for number in signal.Signals:
+        is_ignored = signal.getsignal(number) == signal.SIG_IGN  # as under nohup
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and not is_ignored:
+            # sys.exit() lets write_files() remove its temporary files.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         program()
     except (InputError, OverflowError) as error:
@@ -261,8 +303,6 @@ def run_program(program: Callable[[], None]) -> None:
         sys.exit(f"error: {error.filename}: {error.strerror}")
     except MemoryError:
         sys.exit("error: out of memory")
-    except KeyboardInterrupt:
-        sys.exit(130)  # the shell's exit status for Ctrl-C
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import math
 import re
 import sys
 from functools import lru_cache
-from typing import Iterator, List, Tuple
+from typing import Callable, List, Tuple
 
 import numpy as np
 
@@ -25,7 +25,6 @@ BIAS_INDEX = -1  # every example has the value 1 at this index
 
 
 def compute_sigmoid(logit: float) -> float:
-    """Return 1 / (1 + exp(-`logit`))."""
     try:
         return 1.0 / (1.0 + math.exp(-logit))
     except OverflowError:  # logit < -709
@@ -33,75 +32,72 @@ def compute_sigmoid(logit: float) -> float:
 
 
 def take_sgd_step(theta: Theta, example: Example, alpha: float, n: int) -> None:
-    """Update `theta` in place on `example`, one of `n`, at the learning rate `alpha`.
+    """Update `theta` in place on one of the `n` training examples.
 
     The update is 0 wherever x is 0, so only the example's own weights are touched.
     """
     y, indices, x = example
     weights = theta[indices]
-    theta[indices] = weights + alpha / n * (y - compute_sigmoid(weights.dot(x))) * x
+    logit = weights.dot(x)
+    residual = y - compute_sigmoid(logit)
+    theta[indices] = weights + alpha / n * residual * x
 
 
-def run_sgd(
-    examples: List[Example], vocabulary_size: int, alpha: float, epoch_count: int
-) -> Iterator[Theta]:
-    """Yield theta = 0, then theta after each of `epoch_count` epochs on `examples`.
-
-    Each item is the same array of `vocabulary_size` + 1 weights, updated in place.
-    """
+def train_model(
+    examples: List[Example],
+    vocabulary_size: int,
+    alpha: float,
+    epoch_count: int,
+    on_epoch: Callable[[int, Theta], None],
+) -> Theta:
+    """Run SGD from theta = 0, on the examples in file order."""
+    n = len(examples)
     theta = np.zeros(vocabulary_size + 1)
-    yield theta
-    for _ in range(epoch_count):
-        with np.errstate(all="ignore"):  # compute_logits() reports an overflow
-            for example in examples:
-                take_sgd_step(theta, example, alpha, len(examples))
-        yield theta
+    on_epoch(0, theta)
+    for epoch in range(1, epoch_count + 1):
+        for example in examples:
+            take_sgd_step(theta, example, alpha, n)
+        on_epoch(epoch, theta)
+    return theta
 
 
-@np.errstate(all="ignore")
 def compute_logits(theta: Theta, examples: List[Example]) -> np.ndarray:
-    """Return `theta` . x for each of the N `examples`, with shape (N,)."""
     logits = np.array([theta[indices].dot(x) for _, indices, x in examples])
-    if not np.isfinite(logits).all():
-        hint = "reduce --learning-rate or the feature values"
-        raise OverflowError(f"the weights overflow; {hint}")
+    check_overflow(logits)
     return logits
 
 
 def get_labels(examples: List[Example]) -> np.ndarray:
-    """Return y for each of the N `examples`, with shape (N,)."""
     return np.array([y for y, _, _ in examples])
 
 
 def compute_nll(theta: Theta, examples: List[Example]) -> float:
-    """Return J(`theta`), the average negative log-likelihood of `examples`."""
+    """Return J(theta), the average negative log-likelihood."""
     logits = compute_logits(theta, examples)
     losses = np.logaddexp(0, logits) - get_labels(examples) * logits
     return float(np.sum(losses / len(examples)))
 
 
 def predict_labels(theta: Theta, examples: List[Example]) -> np.ndarray:
-    """Return 1 for the `examples` with `theta` . x > 0, or p > 0.5, and otherwise 0."""
+    """Predict 1 where p > 0.5, which is where theta . x > 0."""
     return (compute_logits(theta, examples) > 0).astype(int)
 
 
 def compute_error_rate(predictions: np.ndarray, examples: List[Example]) -> float:
-    """Return the fraction of `predictions` that differ from the `examples`' labels."""
     return float(np.mean(predictions != get_labels(examples)))
 
 
 def main() -> None:
     args = parse_arguments()
     vocabulary_size = max(feature.read_dictionary(args.dict_input).values()) + 1
-    train, valid, test = (read_examples(path, vocabulary_size) for path in args.inputs)
+    train = read_examples(args.formatted_train_input, vocabulary_size)
+    valid = read_examples(args.formatted_validation_input, vocabulary_size)
+    test = read_examples(args.formatted_test_input, vocabulary_size)
 
-    history = ["epoch,train_nll,valid_nll"]
-    thetas = run_sgd(train, vocabulary_size, args.learning_rate, args.num_epoch)
-    for epoch, theta in enumerate(thetas):
-        show_progress(epoch, args.num_epoch)
-        if args.history:
-            train_nll, valid_nll = compute_nll(theta, train), compute_nll(theta, valid)
-            history.append(f"{epoch},{train_nll:.6f},{valid_nll:.6f}")
+    monitor = TrainingMonitor(args, train, valid)
+    theta = train_model(
+        train, vocabulary_size, args.learning_rate, args.num_epoch, monitor.record_epoch
+    )
 
     train_predictions = predict_labels(theta, train)
     test_predictions = predict_labels(theta, test)
@@ -109,11 +105,19 @@ def main() -> None:
         f"error(train): {compute_error_rate(train_predictions, train):.6f}",
         f"error(test): {compute_error_rate(test_predictions, test):.6f}",
     ]
-    contents = [train_predictions.tolist(), test_predictions.tolist(), metrics, history]
-    feature.write_files(zip(args.outputs, contents))  # --history adds the fourth path
+
+    outputs = [
+        (args.train_out, train_predictions.tolist()),
+        (args.test_out, test_predictions.tolist()),
+        (args.metrics_out, metrics),
+    ]
+    feature.write_files([*outputs, *monitor.get_optional_outputs()])
 
 
-# The rest of this file is input and argument parsing.
+# --------------------------------------------------------------------------------------
+# The assignment ends here. Below are the command line, the --history option, the epoch
+# counter, and the parsing and validation of the input.
+# --------------------------------------------------------------------------------------
 
 FEATURE_PATTERN = (
     r"[0-9]{1,15}:[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -122,6 +126,71 @@ INVALID_FIELD_PATTERN = re.compile(rf"(?<!\S)(?!{FEATURE_PATTERN}(?!\S))\S+", re
 BINARY_FEATURES_PATTERN = re.compile(r"(?:[0-9]{1,15}:1\t)*")
 # Examples of equal length share one array of ones, which halves the memory.
 get_shared_ones = lru_cache(maxsize=None)(np.ones)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = feature.CommandParser(description="Train logistic regression by SGD.")
+    add = parser.add_argument
+    add("formatted_train_input", help="training features, from feature.py")
+    add("formatted_validation_input", help="validation features")
+    add("formatted_test_input", help="test features")
+    add("dict_input", help="the dictionary that feature.py used")
+    add("train_out", help="output file for the predicted training labels")
+    add("test_out", help="output file for the predicted test labels")
+    add("metrics_out", help="output file for the two error rates")
+    add("num_epoch", type=int, help="number of passes over the training examples")
+    rate_help = "the step size is A/N for N training examples (default: 0.1)"
+    add("--learning-rate", type=float, default=0.1, metavar="A", help=rate_help)
+    add("--history", metavar="FILE", help="write the losses after each epoch as CSV")
+    args = parser.parse_args()
+
+    if args.num_epoch < 0:
+        parser.error(f"num_epoch must be 0 or more, found {args.num_epoch}")
+    if not 0 < args.learning_rate < math.inf:
+        message = f"must be positive and finite, found {args.learning_rate:g}"
+        parser.error(f"--learning-rate {message}")
+    inputs = [
+        args.formatted_train_input,
+        args.formatted_validation_input,
+        args.formatted_test_input,
+        args.dict_input,
+    ]
+    outputs = [args.train_out, args.test_out, args.metrics_out]
+    if args.history:
+        outputs.append(args.history)
+    feature.check_outputs(inputs, outputs, data_pattern="\t")
+    return args
+
+
+class TrainingMonitor:
+    """Shows an epoch counter on a terminal, and records the losses for --history."""
+
+    def __init__(
+        self, args: argparse.Namespace, train: List[Example], valid: List[Example]
+    ) -> None:
+        self.epoch_count = args.num_epoch
+        self.history_path = args.history
+        self.train = train
+        self.valid = valid
+        self.history = ["epoch,train_nll,valid_nll"]
+
+    def record_epoch(self, epoch: int, theta: Theta) -> None:
+        if sys.stderr.isatty():
+            end = "\r" if epoch < self.epoch_count else "\n"
+            print(f"epoch {epoch}/{self.epoch_count}", end=end, file=sys.stderr)
+        if self.history_path:
+            train_nll = compute_nll(theta, self.train)
+            valid_nll = compute_nll(theta, self.valid)
+            self.history.append(f"{epoch},{train_nll:.6f},{valid_nll:.6f}")
+
+    def get_optional_outputs(self) -> List[feature.Output]:
+        return [(self.history_path, self.history)] if self.history_path else []
+
+
+def check_overflow(logits: np.ndarray) -> None:
+    if not np.isfinite(logits).all():
+        hint = "reduce --learning-rate or the feature values"
+        raise OverflowError(f"the weights overflow; {hint}")
 
 
 def parse_features(text: str) -> Tuple[np.ndarray, np.ndarray]:
@@ -171,38 +240,6 @@ def read_examples(path: str, vocabulary_size: int) -> List[Example]:
     return examples
 
 
-def parse_arguments() -> argparse.Namespace:
-    """Parse and validate the command line."""
-    parser = feature.CommandParser(description="Train logistic regression by SGD.")
-    add = parser.add_argument
-    for name in (f"formatted_{split}_input" for split in feature.SPLITS):
-        add("inputs", action="append", metavar=name, help="features from feature.py")
-    add("dict_input", help="the dictionary that feature.py used")
-    for name in ("train_out", "test_out"):
-        add("outputs", action="append", metavar=name, help="output file for labels")
-    add("outputs", action="append", metavar="metrics_out", help="file for error rates")
-    add("num_epoch", type=int, help="number of passes over the training examples")
-    rate_help = "the step size is A/N for N training examples (default: 0.1)"
-    add("--learning-rate", type=float, default=0.1, metavar="A", help=rate_help)
-    add("--history", metavar="FILE", help="write the losses after each epoch as CSV")
-    args = parser.parse_args()
-    if args.num_epoch < 0:
-        parser.error(f"num_epoch must be 0 or more, found {args.num_epoch}")
-    if not 0 < args.learning_rate < math.inf:
-        message = f"must be positive and finite, found {args.learning_rate:g}"
-        parser.error(f"--learning-rate {message}")
-    if args.history:
-        args.outputs.append(args.history)
-    feature.check_outputs([*args.inputs, args.dict_input], args.outputs, "\t")
-    return args
-
-
-def show_progress(epoch: int, epoch_count: int) -> None:
-    """Print `epoch` of `epoch_count` to stderr, if stderr is a terminal."""
-    if sys.stderr.isatty():
-        end = "\r" if epoch < epoch_count else "\n"
-        print(f"epoch {epoch}/{epoch_count}", end=end, file=sys.stderr)
-
-
 if __name__ == "__main__":
-    feature.run_program(main)
+    with np.errstate(all="ignore"):  # check_overflow() reports an overflow
+        feature.run_program(main)

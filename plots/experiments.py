@@ -49,9 +49,14 @@ def load_dataset(directory: Path, dictionary_path: Path, model: int) -> Dataset:
 def record_thetas(
     examples: list[lr.Example], vocabulary_size: int, rate: float, epoch_count: int
 ) -> list[lr.Theta]:
-    """Return a copy of each theta that lr.run_sgd() yields for these arguments."""
-    thetas = lr.run_sgd(examples, vocabulary_size, rate, epoch_count)
-    return [theta.copy() for theta in thetas]
+    """Train with lr.py, and return theta at epochs 0 to `epoch_count`."""
+    thetas = []
+
+    def record_epoch(epoch: int, theta: lr.Theta) -> None:
+        thetas.append(theta.copy())
+
+    lr.train_model(examples, vocabulary_size, rate, epoch_count, record_epoch)
+    return thetas
 
 
 @cache

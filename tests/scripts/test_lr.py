@@ -112,6 +112,16 @@ def test_sample_matches_dense_implementation_with_low_test_error():
     assert float(read_file("metrics").split()[-1]) < 0.2
 
 
+def test_train_model_returns_theta_and_reports_every_epoch():
+    path = write_file("rows", ROWS)
+    epochs = []
+    examples = lr.read_examples(path, 5)
+    theta = lr.train_model(examples, 5, 0.1, 3, lambda epoch, _: epochs.append(epoch))
+    expected = dense.run_sgd(*dense.read_design_matrix(path, 5), 0.1, 3)[-1]
+    assert theta == pytest.approx(np.roll(expected, -1))  # the bias is last in lr.py
+    assert epochs == [0, 1, 2, 3]
+
+
 def test_sgd_step_matches_finite_difference_gradient():
     rng = np.random.default_rng(0)
     for example in lr.read_examples(write_file("rows", generate_rows(rng, 20, 6)), 6):
@@ -214,6 +224,11 @@ def test_invalid_feature_is_rejected_with_line_number(fields, message):
 def test_invalid_input_is_rejected(overrides, message):
     write_file("metrics", "an earlier result")
     assert message in run_expecting_error(*prepare_command(**overrides))
+
+
+def test_unwritable_history_leaves_other_outputs_unchanged():
+    command = prepare_command(options=["--history", "missing/history"])
+    assert "missing/history: No such file" in run_expecting_error(*command)
 
 
 def test_epoch_counter_is_shown_on_a_terminal():

@@ -1,5 +1,6 @@
 """Both scripts, run with the autograder's commands, against the 24 reference files."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from handout.compare import describe_first_difference, read_course_file
 from handout.rebuild import build_commands, read_digests
-from tests.helpers.commands import ROOT
+from tests.helpers.commands import ROOT, read_file, run_expecting_error
 
 
 def assert_outputs_match(python, handout_directory, dataset, model):
@@ -43,6 +44,15 @@ class TestOutputsMatchReferenceFiles:
         self, autograder_python, handout_directory, dataset, model
     ):
         assert_outputs_match(autograder_python, handout_directory, dataset, model)
+
+
+@pytest.mark.parametrize("script", ["feature", "lr"])
+def test_missing_arguments_are_named_as_in_the_documented_command(script):
+    page = read_file(ROOT / "docs/homework4.md")
+    (command,) = re.findall(rf"^python {script}\.py <.*", page, re.MULTILINE)
+    names = re.findall(r"<(\w+)>", command)
+    assert len(names) == 8
+    assert f"required: {', '.join(names)} (see" in run_expecting_error(script)
 
 
 def test_autograder_python_has_expected_versions(autograder_python):
