@@ -36,9 +36,10 @@ help: ## list the targets
 handout: $(VENV) ## rebuild the course's 31 files; FROM=PATH reads a local copy of the corpus
 	@$(BIN)/python -m handout.rebuild $(if $(FROM),"$$FROM")
 
-check: $(VENV) ## check your own feature.py and lr.py: make check SOLUTION=DIR [AUTOGRADER_PYTHON=PATH]
+check: $(VENV) ## check your own feature.py and lr.py: make check SOLUTION=DIR [AUTOGRADER_PYTHON=PATH] [UNDIVIDED_STEP=1]
 	@test -n "$$SOLUTION" || { echo "SOLUTION is not set; usage: make check SOLUTION=DIR" >&2; exit 1; }
-	@$(BIN)/python -m handout.check "$$SOLUTION" $(if $(AUTOGRADER_PYTHON),--python "$$AUTOGRADER_PYTHON")
+	@$(BIN)/python -m handout.check "$$SOLUTION" $(if $(AUTOGRADER_PYTHON),--python "$$AUTOGRADER_PYTHON") \
+	  $(if $(filter-out 0,$(UNDIVIDED_STEP)),--undivided-step)
 
 plots: $(VENV) ## regenerate every figure and table
 	@$(MAKE) --no-print-directory --jobs=2 homework4 cs229

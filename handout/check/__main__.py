@@ -6,13 +6,16 @@ from itertools import product
 from pathlib import Path
 
 import feature
-from handout.check.checker import PROBES, ScriptChecker, print_line
+from handout.check.checker import ScriptChecker, print_line
+from handout.check.expected import StepRule
 from handout.check.interpreter import find_interpreter
 from handout.check.runner import Script
 from handout.check.summary import format_runtime, format_summary
 from handout.compare import read_course_file
 from handout.rebuild import EPOCHS_BY_DATASET, HANDOUT, read_digests
 from polarity_io.errors import CommandParser, InputError, run_program
+
+SCRIPT_NAMES = ("feature.py", "lr.py")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -39,6 +42,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="PATH",
         help="interpreter that runs the scripts (default: the current one)",
     )
+    parser.add_argument(
+        "--undivided-step",
+        action="store_true",
+        help="expect the step size of earlier semesters, 0.1, instead of 0.1 / N",
+    )
     args = parser.parse_args()
     if not 0 < args.time_limit < 1e6:
         message = f"must be between 0 and 1,000,000 seconds, found {args.time_limit:g}"
@@ -49,7 +57,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     directory = args.directory.expanduser()
-    if not any((directory / name).is_file() for name in PROBES):
+    if not any((directory / name).is_file() for name in SCRIPT_NAMES):
         raise InputError(f"{directory}: not a directory with feature.py or lr.py")
     for name in read_digests():  # fail early if the course data is missing
         read_course_file(HANDOUT, name)
@@ -57,9 +65,10 @@ def main() -> None:
     interpreter = find_interpreter(args.python)
     print_line(interpreter.describe_versions())
     dictionary = feature.read_dictionary(str(HANDOUT / "dict.txt"))
-    paths = [directory.resolve() / name for name in PROBES]
+    paths = [directory.resolve() / name for name in SCRIPT_NAMES]
     scripts = [Script(path, interpreter, args.time_limit) for path in paths]
-    checkers = [ScriptChecker(script, dictionary) for script in scripts]
+    step_rule = StepRule.UNDIVIDED if args.undivided_step else StepRule.DIVIDED
+    checkers = [ScriptChecker(script, dictionary, step_rule) for script in scripts]
     for checker in checkers:
         checker.run_probes()
     for dataset, model in product(EPOCHS_BY_DATASET, feature.MODELS):

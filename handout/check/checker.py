@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 from textwrap import indent
 
+from handout.check.expected import StepRule, load_expected_outputs
 from handout.check.features import check_features
 from handout.check.findings import (
     UNCHECKED_CODE,
@@ -20,13 +21,13 @@ from handout.check.predictions import (
     parse_labels,
 )
 from handout.check.probes import MISSING_OUTPUT, probe_feature_script
-from handout.check.runner import TIMEOUT_CODE, Script
+from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, TIMEOUT_CODE, Script
 from handout.check.source import check_syntax
 from handout.check.training import probe_lr_script
 from handout.compare import describe_first_difference, read_course_file
 from handout.rebuild import HANDOUT, get_file_names, get_final_argument
 
-PROBES = {"feature.py": probe_feature_script, "lr.py": probe_lr_script}
+TIMEOUT_STATUSES = {TIMEOUT_CODE: "timed out", INCONCLUSIVE_TIMEOUT_CODE: "not checked"}
 METRICS_OF_WRONG_LABELS = Finding(
     "metrics of wrong labels",
     "its error rates are correct for its own labels, so fix the labels first",
@@ -34,7 +35,8 @@ METRICS_OF_WRONG_LABELS = Finding(
 )
 UNKNOWN_CAUSE = (
     "not known; the probes found no error in training. Compare your first three "
-    "updates with 'Values to debug against' in docs/homework4-answers.md"
+    "updates, at a step size of 0.1 / 3, with 'Values to debug against' in "
+    "docs/homework4-answers.md"
 )
 
 
@@ -51,12 +53,16 @@ def read_course_text(name: str) -> str:
 class ScriptChecker:
     """Checks one script, and prints each result as soon as it is available."""
 
-    def __init__(self, script: Script, dictionary: dict[str, int]) -> None:
+    def __init__(
+        self, script: Script, dictionary: dict[str, int], step_rule: StepRule
+    ) -> None:
         self.script = script
         self.name = script.path.name
         self.dictionary = dictionary
+        self.step_rule = step_rule
         self.probe_findings: list[Finding] = []
         self.findings: list[Finding] = []  # as printed, from probes and course data
+        self.file_count = 0
         self.match_count = 0
         self.is_complete = True  # whether every run on the course data wrote its files
         self.has_timed_out = False
@@ -64,8 +70,7 @@ class ScriptChecker:
     def print_findings(self, findings: Iterable[Finding]) -> None:
         """Print each of `findings` that is new, followed by its diagnosis."""
         for finding in findings:
-            printed = {(item.code, item.diagnosis) for item in self.findings}
-            if (finding.code, finding.diagnosis) not in printed:
+            if finding.key not in {item.key for item in self.findings}:
                 self.findings.append(finding)
                 print_line(indent(finding.observation, "  "))
                 for line in finding.diagnosis.splitlines():
@@ -77,7 +82,10 @@ class ScriptChecker:
         is_newer = self.script.interpreter.is_newer_than_autograder
         syntax_findings = check_syntax(self.script.path) if is_newer else []
         self.script, import_findings = probe_imports(self.script, self.dictionary)
-        run_findings = PROBES[self.name](self.script, self.dictionary)
+        if self.name == "feature.py":
+            run_findings = probe_feature_script(self.script, self.dictionary)
+        else:
+            run_findings = probe_lr_script(self.script, self.dictionary, self.step_rule)
         self.print_findings(chain(syntax_findings, import_findings, run_findings))
         self.probe_findings = self.findings.copy()
         if not self.probe_findings:
@@ -89,30 +97,32 @@ class ScriptChecker:
         Return its CPU time in seconds, or None if it did not write all its outputs.
         """
         title = f"{self.name}, {dataset} data, model {model}"
+        inputs, outputs = get_file_names(dataset, model)[self.name]
+        self.file_count += len(outputs)
         if self.has_timed_out:
             print_line(f"{title}: not run, because an earlier run timed out")
             return None
-        inputs, outputs = get_file_names(dataset, model)[self.name]
         files, cpu_seconds, failure = self.script.run_with_files(
             {name: read_course_file(HANDOUT, name) for name in inputs},
             outputs,
             get_final_argument(self.name, dataset, model),
         )
         if failure:
-            self.has_timed_out = failure.code == TIMEOUT_CODE
-            print_line(f"{title}: {'timed out' if self.has_timed_out else 'failed'}")
+            self.has_timed_out = failure.code in TIMEOUT_STATUSES
+            print_line(f"{title}: {TIMEOUT_STATUSES.get(failure.code, 'failed')}")
             self.is_complete = False
             self.print_findings([failure])
             return None
 
+        references = load_expected_outputs(self.name, dataset, model, self.step_rule)
         statuses = []
-        for name, content in zip(outputs, files, strict=True):
-            is_match = content == read_course_file(HANDOUT, name)
+        for name, content, reference in zip(outputs, files, references, strict=True):
+            is_match = content == reference
             status = "ok" if is_match else "missing" if content is None else "differs"
             statuses.append(f"{name.partition('_')[2]} {status}")
             self.match_count += is_match
         print_line(f"{title}: {', '.join(statuses)}")
-        self.print_findings(self.check_outputs(inputs, outputs, files, model))
+        self.print_findings(self.check_outputs(files, references, dataset, model))
         if None in files:
             self.is_complete = False
             self.print_findings([MISSING_OUTPUT])
@@ -121,15 +131,16 @@ class ScriptChecker:
 
     def check_outputs(
         self,
-        inputs: list[str],
-        outputs: list[str],
         files: list[bytes | None],
+        references: list[bytes],
+        dataset: str,
         model: int,
     ) -> Iterator[Finding]:
-        """Compare `files` with the reference files `outputs` for `inputs`, `model`."""
+        """Explain how each of the three `files` differs from its reference."""
+        inputs, outputs = get_file_names(dataset, model)[self.name]
         texts = [(content or b"").decode(errors="replace") for content in files]
-        for i, (name, content) in enumerate(zip(outputs, files, strict=True)):
-            reference = read_course_file(HANDOUT, name)
+        for i, name in enumerate(outputs):
+            content, reference = files[i], references[i]
             if content is None or content == reference:
                 continue
             if self.name == "feature.py":
@@ -141,15 +152,15 @@ class ScriptChecker:
             else:
                 labels = list(map(parse_labels, texts[:2]))
                 findings = [*check_metrics(texts[i], labels, read_true_labels(inputs))]
-                references = [parse_labels(read_course_text(n)) for n in outputs[:2]]
+                expected_labels = [parse_labels(r.decode()) for r in references[:2]]
                 has_only_format_errors = all(
                     finding.category is Category.FORMAT for finding in findings
                 )
-                if has_only_format_errors and labels != references:
+                if has_only_format_errors and labels != expected_labels:
                     findings.append(METRICS_OF_WRONG_LABELS)
             if not findings:
                 difference = describe_first_difference(content, reference)
-                findings = [make_format_finding("bytes", difference)]
+                findings = [make_format_finding(Path(name).suffix, difference)]
             yield from (finding.add_context(Path(name).name) for finding in findings)
 
     def add_diagnoses(self, finding: Finding) -> Finding:

@@ -63,7 +63,7 @@ def describe_crash(
     observation = f"it exited with status {status}{format_output_tail(output)}"
     exception_type = exception.partition(":")[0]  # each type is reported once
     return Finding(
-        f"crash {exception_type}", observation, diagnosis, Category.EXECUTION, module
+        "crash", observation, diagnosis, Category.EXECUTION, module, exception_type
     )
 
 

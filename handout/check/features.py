@@ -71,7 +71,7 @@ def check_features(
 
     `dictionary` and `model` are the dict_input and feature_flag of the run.
     """
-    yield from check_format(text, FORMAT_RULES)
+    yield from check_format(text, "features", FORMAT_RULES)
     rows = []
     for line_number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         if row := parse_row(line):

@@ -21,11 +21,17 @@ class Category(Enum):
 class Finding(NamedTuple):
     """One way in which a script's behaviour differs from the assignment's."""
 
-    code: str  # the report prints each (code, diagnosis) pair once
+    code: str
     observation: str
     diagnosis: str = ""  # empty unless the evidence identifies the bug
     category: Category = Category.CONTENT
     missing_name: str = ""  # the word that a row omits, or a module that is not found
+    variant: str = ""  # distinguishes findings of one code, such as two format rules
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The report prints only the first of a script's findings with equal keys."""
+        return self.code, self.variant, self.diagnosis
 
     def add_context(self, context: str) -> Finding:
         """Return a copy whose observation starts with `context`, such as a file."""
@@ -50,16 +56,21 @@ COMMON_FORMAT_RULES = [
 ]
 
 
-def make_format_finding(code: str, message: str) -> Finding:
-    """Return a format error with `code`, described by `message`."""
-    return Finding(code, f"format error: {message}", category=Category.FORMAT)
+def make_format_finding(variant: str, message: str) -> Finding:
+    observation = f"format error: {message}"
+    return Finding("format", observation, category=Category.FORMAT, variant=variant)
 
 
-def check_format(text: str, rules: list[FormatRule]) -> Iterator[Finding]:
-    """Yield the first violation in `text` of each of `rules` and the common rules."""
+def check_format(
+    text: str, file_kind: str, rules: list[FormatRule]
+) -> Iterator[Finding]:
+    """Yield the first violation of each of `rules` and of the common rules.
+
+    Each `file_kind` has its own findings, since different code writes each kind.
+    """
     for rule in rules + COMMON_FORMAT_RULES:
         if match := re.search(rule.pattern, text, re.MULTILINE):
             line_number = text.count("\n", 0, match.start()) + 1
             problem = rule.problem.format(match[0].strip()[:30])
             message = f"line {line_number} {problem}; expected {rule.expected}"
-            yield make_format_finding(rule.pattern, message)
+            yield make_format_finding(f"{file_kind} {rule.pattern}", message)

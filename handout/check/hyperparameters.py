@@ -11,18 +11,19 @@ A different bug can give the same labels in one run, so every diagnosis needs a 
 a second run with another num_epoch or another number of examples.
 """
 
-from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count, islice
 
 import numpy as np
 
+from handout.check.expected import StepRule
 from handout.check.findings import Finding
 from handout.check.probes import ProbeError
+from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE
 from handout.check.trainer import PROBE_EPOCHS, Examples, Trainer
 
 CONTROL_EPOCHS = 6
-LEARNING_RATE = 0.1
 MAX_LENGTH = 2_000
 # For each example length: how many of its words a test example has, and the series of
 # word counts from the longest negative example.
@@ -36,15 +37,18 @@ CANDIDATE_STEP_SIZES = np.geomspace(1e-6, 10, 701)
 MAX_EPOCHS = 100
 RATIO_TOLERANCE = 0.015  # either label is accepted if the two sums are this close
 
-WRONG_STEP_SIZE = (
-    "its effective step size is not 0.1 / N, for N training examples; check every "
-    "factor in the update"
-)
-UNDIVIDED_STEP = (
-    "it does not divide the step size by N, the number of training examples. That is "
-    "correct for an earlier semester's handout, whose large Model 1 error rates are "
-    "0.074167 and 0.247500; this handout's step size is 0.1 / N"
-)
+STEP_RULE_DIAGNOSES = {  # by the rule that a script follows instead of the expected one
+    StepRule.UNDIVIDED: (
+        "it does not divide the step size by N, the number of training examples; this "
+        "handout's step size is 0.1 / N. If yours is an earlier semester's, whose "
+        "large Model 1 error rates are 0.074167 and 0.247500, add --undivided-step "
+        "(make check UNDIVIDED_STEP=1)"
+    ),
+    StepRule.DIVIDED: (
+        "it divides the step size by N, the number of training examples, as the "
+        "Spring 2021 handout does; if that is yours, omit --undivided-step"
+    ),
+}
 EPOCH_DIAGNOSES = {  # by the actual epoch count minus num_epoch
     -1: "it trains for one epoch too few",
     1: "it trains for one epoch too many",
@@ -54,12 +58,6 @@ FIXED_EPOCHS = Finding(
     f"its labels are the same with num_epoch = 0, {PROBE_EPOCHS} and {CONTROL_EPOCHS}",
     "it does not train for num_epoch epochs",
 )
-CONSTANT_RESIDUAL = Finding(
-    "residual",
-    "its updates do not decrease as an example's probability approaches its label; "
-    "check that each update is multiplied by y - sigmoid(theta . x), computed with the "
-    "current theta, and that the step size is not far below 0.1 / N",
-)
 WRONG_LATER_EPOCHS = Finding(
     "later epochs",
     "its labels match SGD with num_epoch = 1, but not with more epochs; check that an "
@@ -67,12 +65,24 @@ WRONG_LATER_EPOCHS = Finding(
     "epochs is the outer one, and that neither theta nor the step size is reset or "
     "decayed",
 )
-WRONG_UPDATE = Finding(
-    "update",
-    "no step size and epoch count reproduce its labels; check that the update is "
-    "exactly theta += 0.1 / N * (y - sigmoid(theta . x)) * x, once per example and "
-    "epoch, with no regularization",
-)
+
+
+def make_residual_finding(step_rule: StepRule) -> Finding:
+    return Finding(
+        "residual",
+        "its updates do not decrease as an example's probability approaches its label; "
+        "check that each update is multiplied by y - sigmoid(theta . x), computed with "
+        f"the current theta, and that the step size is not far below {step_rule.value}",
+    )
+
+
+def make_update_finding(step_rule: StepRule) -> Finding:
+    return Finding(
+        "update",
+        "no step size and epoch count reproduce its labels; check that the update is "
+        f"exactly theta += {step_rule.value} * (y - sigmoid(theta . x)) * x, once per "
+        "example and epoch, with no regularization",
+    )
 
 
 def make_probe_examples() -> tuple[Examples, Examples]:
@@ -93,17 +103,18 @@ def make_probe_examples() -> tuple[Examples, Examples]:
     return train, test
 
 
-def find_consistent_hyperparameters(labels: list[int]) -> np.ndarray:
-    """Return a mask of the hyperparameters that predict the test `labels`.
+@cache
+def compute_weight_ratios() -> np.ndarray:
+    """Simulate SGD, and return each test example's positive sum over its negative sum.
 
-    Its shape is (MAX_EPOCHS, len(CANDIDATE_STEP_SIZES)); row i is for i + 1 epochs.
+    The shape is (MAX_EPOCHS, test examples, len(CANDIDATE_STEP_SIZES)).
     """
     step_sizes = CANDIDATE_STEP_SIZES
     weights = {
         length: np.zeros_like(step_sizes) for length in (*TEST_SERIES, MAX_LENGTH)
     }
-    is_consistent = np.ones((MAX_EPOCHS, len(step_sizes)), bool)
-    for epoch in range(MAX_EPOCHS):
+    ratios_by_epoch = []
+    for _ in range(MAX_EPOCHS):
         for length in (MAX_LENGTH, *TEST_SERIES, MAX_LENGTH):
             residual = np.exp(-np.logaddexp(0, length * weights[length]))  # 1 - sigmoid
             weights[length] += step_sizes * residual
@@ -112,11 +123,20 @@ def find_consistent_hyperparameters(labels: list[int]) -> np.ndarray:
             for length, (positive_count, series) in TEST_SERIES.items()
             for negative_count in series
         ]
-        for ratio, label in zip(ratios, labels, strict=True):
-            is_consistent[epoch] &= (
-                ratio > 1 - RATIO_TOLERANCE if label else ratio < 1 + RATIO_TOLERANCE
-            )
-    return is_consistent
+        ratios_by_epoch.append(ratios)
+    return np.array(ratios_by_epoch)
+
+
+def find_consistent_hyperparameters(labels: list[int]) -> np.ndarray:
+    """Return a mask of the hyperparameters that predict the test `labels`.
+
+    Its shape is (MAX_EPOCHS, len(CANDIDATE_STEP_SIZES)); row i is for i + 1 epochs.
+    """
+    ratios = compute_weight_ratios()
+    is_positive = np.array(labels, bool)
+    predicts_positives = (ratios[:, is_positive] > 1 - RATIO_TOLERANCE).all(axis=1)
+    predicts_negatives = (ratios[:, ~is_positive] < 1 + RATIO_TOLERANCE).all(axis=1)
+    return predicts_positives & predicts_negatives
 
 
 def is_step_size_consistent(mask: np.ndarray, step_size: float) -> bool:
@@ -131,10 +151,11 @@ def probe_hyperparameters(trainer: Trainer) -> list[Finding]:
     train, test = make_probe_examples()
     labels = trainer.predict(train, test)
     mask = find_consistent_hyperparameters(labels)
-    if is_step_size_consistent(mask[PROBE_EPOCHS - 1], LEARNING_RATE / len(train)):
+    step_size = trainer.step_rule.compute_step_size(len(train))
+    if is_step_size_consistent(mask[PROBE_EPOCHS - 1], step_size):
         return []
     if mask[:, 0].any():  # the smallest step size leaves every residual at 1/2
-        raise ProbeError(CONSTANT_RESIDUAL)
+        raise ProbeError(make_residual_finding(trainer.step_rule))
 
     # If the largest step size is consistent, the weights stopped changing after their
     # first update. Many bugs have that effect, so these labels measure nothing.
@@ -154,7 +175,7 @@ def probe_hyperparameters(trainer: Trainer) -> list[Finding]:
         return probe_first_epoch(trainer)
     step_mask = mask[[epoch_count - 1 for epoch_count in epoch_counts]].any(axis=0)
     findings += check_step_size(trainer, len(train), step_mask, epoch_counts)
-    return findings or [WRONG_UPDATE]
+    return findings or [make_update_finding(trainer.step_rule)]
 
 
 def find_epoch_offsets(mask: np.ndarray, control_mask: np.ndarray) -> list[int]:
@@ -186,9 +207,12 @@ def make_offset_findings(offsets: list[int]) -> list[Finding]:
 
 def is_trained_at_zero_epochs(trainer: Trainer, labels: list[int]) -> bool:
     """Return whether `trainer` predicts the test `labels` even with num_epoch = 0."""
-    with suppress(ProbeError):  # a script that uses num_epoch may fail at 0
+    try:
         return trainer.predict(*make_probe_examples(), 0) == labels
-    return False
+    except ProbeError as error:
+        if error.args[0].code == INCONCLUSIVE_TIMEOUT_CODE:
+            raise
+        return False  # a script that uses num_epoch may fail at 0
 
 
 def probe_first_epoch(trainer: Trainer) -> list[Finding]:
@@ -201,10 +225,10 @@ def probe_first_epoch(trainer: Trainer) -> list[Finding]:
     mask = find_consistent_hyperparameters(unrolled.predict(train, test))
     step_mask = mask[PROBE_EPOCHS - 1]
     if step_mask[0] or step_mask[-1] or not step_mask.any():
-        return [WRONG_UPDATE]
+        return [make_update_finding(trainer.step_rule)]
     example_count = PROBE_EPOCHS * len(train)
     findings = check_step_size(unrolled, example_count, step_mask, [PROBE_EPOCHS])
-    if WRONG_UPDATE in findings:
+    if any(finding.code == "update" for finding in findings):
         return findings
     trainer.is_unrolled = True
     return [WRONG_LATER_EPOCHS, *findings]
@@ -213,21 +237,28 @@ def probe_first_epoch(trainer: Trainer) -> list[Finding]:
 def check_step_size(
     trainer: Trainer, example_count: int, step_mask: np.ndarray, epoch_counts: list[int]
 ) -> list[Finding]:
-    """Diagnose a `step_mask` over CANDIDATE_STEP_SIZES that excludes 0.1 / N.
+    """Diagnose a `step_mask` over CANDIDATE_STEP_SIZES that excludes the expected one.
 
     It was measured on `trainer` with N = `example_count`, assuming one of
     `epoch_counts`. The control repeats that run with N doubled.
     """
-    expected = LEARNING_RATE / example_count
+    expected = trainer.step_rule.compute_step_size(example_count)
     if not step_mask.any() or is_step_size_consistent(step_mask, expected):
+        return []
+    # The simulation omits the bias, which at a step size of 0.1 inflates the estimate.
+    is_undivided = trainer.step_rule is StepRule.UNDIVIDED
+    if is_undivided and is_step_size_consistent(step_mask, 1.1 * expected):
         return []
     train, test = make_probe_examples()
     padding = [(i % 2, list(range(10_000, 10_010))) for i in range(len(train))]
     labels = trainer.predict(train[:2] + padding + train[2:], test)
     rows = [epoch_count - 1 for epoch_count in epoch_counts]
     control_mask = find_consistent_hyperparameters(labels)[rows].any(axis=0)
-    if not control_mask.any() or is_step_size_consistent(control_mask, expected / 2):
-        return [WRONG_UPDATE]
+    control_expected = trainer.step_rule.compute_step_size(2 * example_count)
+    if not control_mask.any() or is_step_size_consistent(
+        control_mask, control_expected
+    ):
+        return [make_update_finding(trainer.step_rule)]
 
     low, high = CANDIDATE_STEP_SIZES[step_mask][[0, -1]]
     actual = f"at least {low:.2g}" if step_mask[-1] else f"{low:.2g} to {high:.2g}"
@@ -235,7 +266,17 @@ def check_step_size(
         f"on {example_count} examples its step size is {actual}; "
         f"expected {expected:.2g}"
     )
-    is_constant = is_step_size_consistent(step_mask & control_mask, LEARNING_RATE)
-    if is_constant and low > LEARNING_RATE / 1.5 and high < LEARNING_RATE * 1.5:
-        return [Finding("undivided step", observation, UNDIVIDED_STEP)]
-    return [Finding("step size", observation, WRONG_STEP_SIZE)]
+    (other_rule,) = set(StepRule) - {trainer.step_rule}
+    other_step_size = other_rule.compute_step_size(example_count)
+    other_control_size = other_rule.compute_step_size(2 * example_count)
+    if (
+        is_step_size_consistent(step_mask, other_step_size)
+        and is_step_size_consistent(control_mask, other_control_size)
+        and other_step_size / 1.5 < low <= high < other_step_size * 1.5
+    ):
+        return [Finding("step rule", observation, STEP_RULE_DIAGNOSES[other_rule])]
+    diagnosis = (
+        f"its effective step size on N training examples is not "
+        f"{trainer.step_rule.value}; check every factor in the update"
+    )
+    return [Finding("step size", observation, diagnosis)]

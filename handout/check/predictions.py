@@ -59,7 +59,7 @@ def parse_metrics(text: str) -> list[ReportedMetric]:
 
 def check_label_format(text: str) -> Iterator[Finding]:
     """Yield the format errors in the label file `text`."""
-    return check_format(text, LABEL_FORMAT_RULES)
+    return check_format(text, "labels", LABEL_FORMAT_RULES)
 
 
 def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
@@ -80,7 +80,7 @@ def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
 
 def check_metrics_format(text: str) -> Iterator[Finding]:
     """Yield the format errors in the metrics file `text`."""
-    yield from check_format(text, [])
+    yield from check_format(text, "metrics", [])
     lines = [line.rstrip() for line in text.removeprefix("\ufeff").split("\n")]
     stripped_text = "\n".join(filter(None, lines))
     if NUMBER_PATTERN.sub("#", stripped_text) != METRICS_TEMPLATE:

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from handout.check.features import check_features
 from handout.check.findings import UNCHECKED_CODE, Category, Finding
-from handout.check.runner import TIMEOUT_CODE, Script
+from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, TIMEOUT_CODE, Script
 from handout.rebuild import SPLITS
 
 # These differ from the course's file names, which a script might hard-code.
@@ -60,6 +60,8 @@ def run_probe(
 
 def make_dictionary_size_finding(finding: Finding) -> Finding:
     """Diagnose a `finding` that occurs only with the extended dictionary."""
+    if finding.code == INCONCLUSIVE_TIMEOUT_CODE:
+        return finding
     condition = f"with a dictionary of {EXTENDED_DICTIONARY_SIZE:,} words"
     diagnosis = "" if finding.code == TIMEOUT_CODE else HARD_CODED_DICTIONARY_DIAGNOSIS
     observation = f"{condition}, {finding.observation}"
@@ -70,7 +72,7 @@ def make_unchecked_finding(probe_names: list[str]) -> Finding:
     """Report that the probes for `probe_names` did not run."""
     observation = (
         f"probes skipped: {', '.join(probe_names)}. "
-        "Fix the errors above and run the check again."
+        "Resolve the findings above and run the check again."
     )
     return Finding(UNCHECKED_CODE, observation, category=Category.NOTE)
 

@@ -20,6 +20,7 @@ from handout.check.interpreter import Interpreter
 OUTPUT_TAIL_BYTES = 50_000  # of stdout and stderr together
 MAX_FILE_BYTES = 20_000_000  # the largest reference file has 3 million
 TIMEOUT_CODE = "timeout"
+INCONCLUSIVE_TIMEOUT_CODE = "inconclusive timeout"
 ENVIRONMENT_OVERRIDES = {
     "MPLBACKEND": "Agg",  # so that plt.show() does not block
     "PYTHON_COLORS": "0",  # no escape codes in tracebacks, even with FORCE_COLOR set
@@ -71,10 +72,10 @@ class Script(NamedTuple):
         """
         if not self.path.is_file():
             observation = f"{self.path.parent} has no {self.path.name}"
-            failure = Finding(
+            missing = Finding(
                 "missing script", observation, category=Category.EXECUTION
             )
-            return RunResult([None] * len(outputs), 0, failure)
+            return RunResult([None] * len(outputs), 0, missing)
         # On Windows, a script that was just killed may still lock its files.
         with TemporaryDirectory(ignore_cleanup_errors=True) as temporary_path:
             directory = Path(temporary_path)
@@ -88,7 +89,13 @@ class Script(NamedTuple):
             status, output = run_process(command, directory, self.timeout_seconds)
             cpu_seconds = get_child_cpu_seconds() - start
             files = [read_output_file(directory / name) for name in outputs]
-        return RunResult(files, cpu_seconds, self.detect_failure(status, output, files))
+        failure = None
+        has_crashed_child = None in files and "Traceback" in output  # status is still 0
+        if status is None:
+            failure = self.describe_timeout(output, cpu_seconds)
+        elif status or has_crashed_child:
+            failure = describe_crash(status, output, self.path, self.interpreter)
+        return RunResult(files, cpu_seconds, failure)
 
     def build_command(self, arguments: list[str]) -> list[str]:
         """Return the command line that runs the script with `arguments`."""
@@ -97,21 +104,21 @@ class Script(NamedTuple):
             command += ["-c", LAUNCHER.format(names=sorted(self.blocked_modules))]
         return [*command, str(self.path), *arguments]
 
-    def detect_failure(
-        self, status: int | None, output: str, files: list[bytes | None]
-    ) -> Finding | None:
-        """Return the timeout or crash that `status`, `output` and `files` show."""
-        if status is None:
-            observation = f"it timed out after {self.timeout_seconds:g} s"
-            # A multiprocessing pool whose workers cannot start retries forever.
-            diagnosis = diagnose_fork_dependence(output, self.interpreter)
-            if not diagnosis and self.path.name in SPEED_HINTS:
-                observation += f"; {SPEED_HINTS[self.path.name]}"
+    def describe_timeout(self, output: str, cpu_seconds: float) -> Finding:
+        """Call the script slow only if it had the CPU for most of the time limit."""
+        observation = f"it timed out after {self.timeout_seconds:g} s"
+        # A multiprocessing pool whose workers cannot start retries forever.
+        if diagnosis := diagnose_fork_dependence(output, self.interpreter):
             return Finding(TIMEOUT_CODE, observation, diagnosis, Category.EXECUTION)
-        has_crashed_child = None in files and "Traceback" in output  # status is still 0
-        if status or has_crashed_child:
-            return describe_crash(status, output, self.path, self.interpreter)
-        return None
+        if cpu_seconds > self.timeout_seconds / 2:
+            observation += f"; {SPEED_HINTS[self.path.name]}"
+            return Finding(TIMEOUT_CODE, observation, category=Category.EXECUTION)
+        observation += (
+            f", but used only {cpu_seconds:.1f} s of CPU time, so this run is not "
+            "checked; if the machine is busy, run python -m handout.check with "
+            f"--time-limit {5 * self.timeout_seconds:g}"
+        )
+        return Finding(INCONCLUSIVE_TIMEOUT_CODE, observation, category=Category.NOTE)
 
 
 def get_child_cpu_seconds() -> float:

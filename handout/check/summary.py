@@ -1,10 +1,10 @@
 """Summarize the two scripts' results by category of error, and their running time."""
 
 from handout.check.checker import ScriptChecker
+from handout.check.expected import StepRule
 from handout.check.findings import UNCHECKED_CODE, Category
 from handout.check.predictions import UNCHECKED_METRICS_CODE
-from handout.check.runner import SPEED_HINTS
-from handout.rebuild import INPUTS, read_digests
+from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, SPEED_HINTS
 
 RUNTIME_BUDGET_SECONDS = 60  # the assignment's limit per model on the large data
 
@@ -36,7 +36,10 @@ def format_status(category: Category, *checkers: ScriptChecker) -> str:
     }.get(category)
     for checker in checkers:
         codes = {finding.code for finding in checker.findings}
-        if unchecked_code in codes or not checker.is_complete:
+        if (
+            codes & {unchecked_code, INCONCLUSIVE_TIMEOUT_CODE}
+            or not checker.is_complete
+        ):
             return "not fully checked"
     return "no errors"
 
@@ -45,9 +48,13 @@ def format_summary(feature_checker: ScriptChecker, lr_checker: ScriptChecker) ->
     """Return the end of the report, from `feature_checker` and `lr_checker`."""
     checkers = feature_checker, lr_checker
     match_count = sum(checker.match_count for checker in checkers)
-    file_count = len(read_digests()) - len(INPUTS)
-    lines = [f"{match_count} of {file_count} files match the course's."]
-    if not any(checker.findings for checker in checkers):
+    file_count = sum(checker.file_count for checker in checkers)
+    reference = "the course's"
+    if lr_checker.step_rule is StepRule.UNDIVIDED:
+        reference = "those expected with a step size of 0.1"
+    lines = [f"{match_count} of {file_count} files match {reference}."]
+    findings = feature_checker.findings + lr_checker.findings
+    if not findings:
         return lines[0]
     statuses = {
         "Execution": format_status(Category.EXECUTION, *checkers),
@@ -57,10 +64,10 @@ def format_summary(feature_checker: ScriptChecker, lr_checker: ScriptChecker) ->
         "Output format": format_status(Category.FORMAT, *checkers),
     }
     lines += [f"  {name + ':':15}{status}" for name, status in statuses.items()]
-    if match_count == file_count:
+    failed_names = [name for name, status in statuses.items() if status != "no errors"]
+    has_errors = any(finding.category is not Category.NOTE for finding in findings)
+    if match_count == file_count and has_errors:
         lines.append("The files match, but the errors at the top still need fixing.")
-    elif [name for name in statuses if statuses[name] != "no errors"] == [
-        "Output format"
-    ]:
+    elif failed_names == ["Output format"]:
         lines.append("The results are correct; the files differ only in format.")
     return "\n".join(lines)

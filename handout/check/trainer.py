@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from handout.check.expected import StepRule
 from handout.check.findings import Finding
 from handout.check.predictions import (
     check_label_format,
@@ -25,6 +26,7 @@ class Trainer:
 
     script: Script
     dictionary: dict[str, int]
+    step_rule: StepRule  # the one that the script should follow
     # Dummy words around every example, for a script that drops a first or last feature.
     prefix: list[int] = field(default_factory=list)
     suffix: list[int] = field(default_factory=list)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
 
+from handout.check.expected import StepRule
 from handout.check.findings import Finding
 from handout.check.hyperparameters import (
     WRONG_LATER_EPOCHS,
-    WRONG_UPDATE,
     probe_hyperparameters,
 )
 from handout.check.probes import (
@@ -32,12 +32,14 @@ WRONG_BIAS_SCALE = Finding(
 )
 
 
-def probe_lr_script(script: Script, dictionary: dict[str, int]) -> Iterator[Finding]:
+def probe_lr_script(
+    script: Script, dictionary: dict[str, int], step_rule: StepRule
+) -> Iterator[Finding]:
     """Run every probe on the lr.py `script`, with the course's `dictionary`.
 
     Each probe assumes what the earlier ones check, so a ProbeError skips the rest.
     """
-    trainer = Trainer(script, dictionary)
+    trainer = Trainer(script, dictionary, step_rule)
     findings: list[Finding] = []
     probes = {
         "learning": probe_learning,
@@ -266,7 +268,7 @@ def probe_example_order(
         observation = (
             "of two examples with the same words, the later does not decide the label"
         )
-        if is_batch_update or not (is_ambiguous or WRONG_UPDATE.code in codes):
+        if is_batch_update or not (is_ambiguous or "update" in codes):
             diagnosis = "it does not update theta after each example, in file order"
             yield Finding("example order", observation, diagnosis)
         else:

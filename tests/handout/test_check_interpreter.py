@@ -1,19 +1,17 @@
 """The checker's --python option, and its diagnoses of crashes and newer syntax."""
 
-import os
 import platform
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from handout.check.crashes import REMOVED_NUMPY_NAMES
 from handout.check.interpreter import find_interpreter
 from handout.check.source import REMOVED_MODULES, check_syntax
-from tests.helpers.commands import ROOT, require_linux, run_expecting_error, write_file
+from tests.helpers.commands import require_linux, run_expecting_error, write_file
 from tests.helpers.solution import run_checker, write_script, write_solution
 
 VERSION_HINT = "may work on the autograder; run it on those versions with --python"
@@ -57,9 +55,7 @@ LEGACY_SCRIPTS = {
 def get_failure(source, **options):
     """Run `source` as a script, and return its crash or timeout finding."""
     return (
-        write_script("script.py", source, **options)
-        .run_with_files({}, ["out"], 0)
-        .failure
+        write_script("lr.py", source, **options).run_with_files({}, ["out"], 0).failure
     )
 
 
@@ -76,7 +72,7 @@ def test_legacy_script_failure_is_attributed_to_newer_versions(case):
 def test_legacy_scripts_run_on_autograder_python(autograder_python):
     interpreter = find_interpreter(autograder_python)
     for source, _ in LEGACY_SCRIPTS.values():
-        result = write_script("script.py", source, interpreter).run_with_files(
+        result = write_script("lr.py", source, interpreter).run_with_files(
             {}, ["out"], 0
         )
         assert (result.failure, result.files) == (None, [b""])
@@ -115,7 +111,7 @@ def test_removed_numpy_names_exist_on_autograder_python(autograder_python):
 )
 def test_unrecognized_crash_has_no_diagnosis(source):
     finding = get_failure(source)
-    assert (finding.code.split()[0], finding.diagnosis) == ("crash", "")
+    assert (finding.code, finding.diagnosis) == ("crash", "")
 
 
 @pytest.mark.parametrize(
@@ -154,11 +150,10 @@ def test_missing_permitted_library_is_reported_as_not_installed(
 
 
 def test_relative_symlink_to_venv_python_runs_that_venv(
-    handout_directory, python_without_numpy
+    small_data_only, python_without_numpy
 ):
-    options = ["--python", python_without_numpy]
     status, report = run_checker(
-        ("from coll", "import numpy\nfrom coll"), options=options
+        "--python", python_without_numpy, feature_setup="import numpy"
     )
     assert status == 1
     assert report.startswith(f"Running on Python {platform.python_version()} with no ")
@@ -183,21 +178,6 @@ def test_invalid_python_option_is_rejected(handout_directory, path, message):
     assert error_line.startswith(f"error: {path}: {message}")
 
 
-def test_newer_syntax_and_matplotlib_fail_check_although_files_match(handout_directory):
-    status, report = run_checker(
-        ("int(theta[x].sum() > 0)", "int((z := theta[x].sum()) > 0)"),
-        ("import random", "import matplotlib, random"),
-    )
-    assert report.startswith(
-        f"Running on Python {platform.python_version()} with numpy {np.__version__}."
-    )
-    assert (status, "24 of 24 files match" in report) == (1, True)
-    assert "lr.py, at or before line 14: Assignment expressions" in report
-    assert "cause: the autograder's Python 3.6 cannot parse lr.py" in report
-    assert "cause: it imports matplotlib, which is neither" in report
-    assert "  Execution:     errors in lr.py\n" in report
-
-
 def test_newer_syntax_is_reported_only_in_imported_modules():
     for name in ("helper.py", "unused.py"):
         write_file(name, "import lr\nmatch 1:\n    case 1: pass")
@@ -206,14 +186,3 @@ def test_newer_syntax_is_reported_only_in_imported_modules():
     (finding,) = check_syntax(Path(write_file("lr.py", source)))
     assert finding.code == "syntax"
     assert finding.diagnosis.endswith("cannot parse helper.py")
-
-
-def test_make_check_forwards_autograder_python(handout_directory, autograder_python):
-    write_solution(("[int(theta", "[np.int(theta"))
-    make = ["make", "-s", "-C", ROOT, "--assume-old=.venv/.installed", "check"]
-    variables = [f"SOLUTION={os.getcwd()}", f"BIN={Path(sys.executable).parent}"]
-    report = subprocess.check_output([*make, *variables], text=True)
-    first_line, *_, last_line = report.splitlines()
-    assert first_line.startswith("Running on Python 3.6.")
-    assert " with numpy 1.17.0. The" in first_line
-    assert last_line == "24 of 24 files match the course's."

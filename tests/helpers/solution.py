@@ -1,89 +1,208 @@
-"""A correct Homework 4 solution, into which the checker's tests inject bugs."""
+"""Correct Homework 4 solutions, as templates into which the tests inject bugs.
+
+Each $slot is filled from CORRECT_SLOTS, unless a test overrides it.
+"""
 
 import sys
+from functools import cache
 from pathlib import Path
+from string import Template
 
 import feature
-from handout.check.checker import PROBES
+from handout.check.checker import ScriptChecker
+from handout.check.expected import StepRule
 from handout.check.interpreter import find_interpreter
 from handout.check.runner import Script
 from handout.rebuild import HANDOUT
 from tests.helpers.commands import run_command, snapshot_files, write_file
 
-FEATURE_SOURCE = """
+FEATURE_TEMPLATE = r"""
+$feature_setup
 import sys
 from collections import Counter
-index = dict(line.split() for line in open(sys.argv[4]))
-for source, target in zip(sys.argv[1:4], sys.argv[5:8]):
+index = dict(line.split() for line in $dictionary_lines)
+for source, target in zip($sources, sys.argv[5:8]):
     rows = []
-    for line in list(open(source)):
+    for line in $review_lines:
         label, *words = line.split()
         counts = Counter(words)
-        known = [w for w in counts if w in index]
-        kept = [w for w in known if sys.argv[8] == "1" or counts[w] < 4]
-        rows.append(label + "\\t" + "\\t".join(f"{index[w]}:1" for w in kept))
-    open(target, "w").write("\\n".join(rows) + "\\n")
+        known = [w for w in $candidates if $is_known]
+        kept = [w for w in known if sys.argv[8] == "1" or $is_infrequent]
+        features = [f"{$index}:{$value}" for w in $kept]
+        rows.append($row_label + $label_delimiter + $delimiter.join(features))
+    open($target, "w").write($feature_text)
 """
-LR_SOURCE = """
-import random, sys
+LR_HEADER = """
+$lr_setup
+import math, sys
+num_epoch = int(sys.argv[8])
+size = $size
+def read_rows(path):
+    for line in open(path):
+        label, *fields = line.replace(":1", "").split()
+        yield int(label), list(map(int, $fields))
+def sigmoid(z):
+    return $sigmoid
+"""
+LR_STYLES = {
+    "lists": """
+def encode(words):
+    return words + [$bias_index], [1.0] * (len(words) + 1)
+theta = $initial_weights
+def get_logit(x):
+    return sum(theta[j] * value for j, value in zip(*x))
+def add_to_theta(x, g):
+    words, values = x
+    update = values$copy
+    for k, j in enumerate(words):
+        update[k] *= g
+        theta[j] += update[k] * ($bias_scale if k == len(words) - 1 else 1)
+""",
+    "dicts and a separate bias": """
+def encode(words):
+    return dict.fromkeys(words, 1.0)
+theta, bias = $initial_weights[:size], 0.0
+def get_logit(x):
+    return bias + sum(theta[j] * value for j, value in x.items())
+def add_to_theta(x, g):
+    global bias
+    update = x$copy
+    for j in update:
+        update[j] *= g
+        theta[j] += update[j]
+    bias += $bias_scale * g
+""",
+    "dense vectors with the bias first": """
 import numpy as np
-size = len(open(sys.argv[4]).readlines())
-def read(path):
-    rows = [line.replace(":1", "").split() for line in open(path)]
-    return [(int(y), np.array([size] + [int(j) for j in x])) for y, *x in rows]
-train, test, theta = read(sys.argv[1]), read(sys.argv[3]), np.zeros(size + 1)
-for epoch in range(int(sys.argv[8])):
-    for y, x in train[:]:
-        theta[x] += 0.1 / len(train) * (y - 1 / (1 + np.exp(-theta[x].sum())))
+def encode(words):
+    x = np.zeros(size + 1)
+    x[[0] + [j + 1 for j in words]] = 1
+    return x
+theta = np.array($initial_weights)
+def get_logit(x):
+    return float(theta @ x)
+def add_to_theta(x, g):
+    update = x$copy
+    update *= g
+    theta[0] += $bias_scale * update[0]
+    theta[1:] += update[1:]
+""",
+    "index arrays": """
+import numpy as np
+def encode(words):
+    return np.array([$bias_index] + words)
+theta = np.array($initial_weights, $dtype)
+def get_logit(x):
+    return theta[x].sum()
+def add_to_theta(x, g):
+    theta[x] += g
+""",
+}
+LR_FOOTER = r"""
+train = [(y, encode(words)) for y, words in read_rows(sys.argv[1])]
+test = [(y, encode(words)) for y, words in read_rows($test_path)]
+$outer_loop
+    $before_inner_loop
+    $inner_loop
+        $before_step
+        add_to_theta(x, $step * $residual)
 with open(sys.argv[7], "w") as metrics:
+    lines = []
     for name, rows, path in ("train", train, sys.argv[5]), ("test", test, sys.argv[6]):
-        labels = [int(theta[x].sum() > 0) for _, x in rows]
-        open(path, "w").write("\\n".join(map(str, labels)) + "\\n")
-        error = np.mean([label != y for label, (y, _) in zip(labels, rows)])
-        metrics.write(f"error({name}): {error:.6f}\\n")
+        labels = [$label_type($is_positive) for _, x in rows]
+        open(path, "w").write($label_text)
+        error = sum($is_error for label, (y, _) in zip(labels, rows)) / len(rows)
+        lines.append($metric_name % name + ": " + $error_text)
+    metrics.write($metrics_text)
 """
-SOURCES = {"feature.py": FEATURE_SOURCE, "lr.py": LR_SOURCE}
+CORRECT_SLOTS = {
+    # feature.py
+    "feature_setup": "",
+    "dictionary_lines": "open(sys.argv[4])",
+    "sources": "sys.argv[1:4]",
+    "review_lines": "list(open(source))",
+    "candidates": "counts",
+    "is_known": "w in index",
+    "is_infrequent": "counts[w] < 4",
+    "kept": "kept",
+    "index": "index[w]",
+    "value": "1",
+    "row_label": "label",
+    "label_delimiter": r"'\t'",
+    "delimiter": r"'\t'",
+    "target": "target",
+    "feature_text": r"'\n'.join(rows) + '\n'",
+    # lr.py
+    "lr_setup": "",
+    "size": "len(open(sys.argv[4]).readlines())",
+    "fields": "fields",
+    "test_path": "sys.argv[3]",
+    "sigmoid": "1 / (1 + math.exp(min(-z, 700)))",
+    "initial_weights": "([0.0] * (size + 1))",
+    "dtype": "'float64'",
+    "bias_index": "size",
+    "bias_scale": "1",
+    "copy": ".copy()",
+    "outer_loop": "for epoch in $epochs:",
+    "inner_loop": "for y, x in $examples:",
+    "before_inner_loop": "",
+    "before_step": "",
+    "epochs": "range(num_epoch)",
+    "examples": "train",
+    "step": "0.1 / len(train)",
+    "residual": "(y - sigmoid(get_logit(x)))",
+    "is_positive": "get_logit(x) > 0",
+    "label_type": "int",
+    "label_text": r"'\n'.join(map(str, labels)) + '\n'",
+    "is_error": "label != y",
+    "metric_name": "'error(%s)'",
+    "error_text": "'%.6f' % error",
+    "metrics_text": r"'\n'.join(lines) + '\n'",
+}
 CURRENT_INTERPRETER = find_interpreter(sys.executable)
 
 
-def apply_replacements(source, replacements):
-    """Return `source` after each (old, new) pair in `replacements`."""
-    for old, new in replacements:
-        assert old in FEATURE_SOURCE + LR_SOURCE
-        source = source.replace(old, new)
-    return source
+def build_source(name, style, slots):
+    """Return the script `name`; `style` selects among the versions of lr.py."""
+    lr_template = LR_HEADER + LR_STYLES[style] + LR_FOOTER
+    template = FEATURE_TEMPLATE if name == "feature.py" else lr_template
+    assert slots.keys() <= CORRECT_SLOTS.keys()
+    values = CORRECT_SLOTS | slots
+    with_nested_slots = Template(template).substitute(values)
+    return Template(with_nested_slots).substitute(values)
 
 
 def write_script(name, source, interpreter=CURRENT_INTERPRETER, timeout_seconds=60):
-    """Write `source` to the file `name`, and return it as a Script."""
-    return Script(
-        Path(write_file(name, source)).resolve(), interpreter, timeout_seconds
-    )
+    path = Path(write_file(name, source)).resolve()
+    return Script(path, interpreter, timeout_seconds)
 
 
-def write_solution(*replacements):
-    """Write feature.py and lr.py, modified by `replacements`."""
-    for name, source in SOURCES.items():
-        write_file(name, apply_replacements(source, replacements))
+def write_solution(**slots):
+    """Write feature.py, and lr.py in the style that is fastest on the course's data."""
+    for name in ("feature.py", "lr.py"):
+        write_file(name, build_source(name, "index arrays", slots))
 
 
-def run_probes(name, source):
-    """Probe `source` as the script `name`; return the findings that are printed."""
-    dictionary = feature.read_dictionary(str(HANDOUT / "dict.txt"))
-    unique_findings = {}
-    for finding in PROBES[name](write_script(name, source), dictionary):
-        unique_findings.setdefault((finding.code, finding.diagnosis), finding)
-    return list(unique_findings.values())
+@cache
+def read_course_dictionary():
+    return feature.read_dictionary(str(HANDOUT / "dict.txt"))
 
 
-def join_messages(findings):
-    """Return the text of `findings`, one line per finding."""
-    return "".join(f"{item.observation} {item.diagnosis}\n" for item in findings)
+def run_probes(name, style="lists", step_rule=StepRule.DIVIDED, **slots):
+    """Return the findings that the probes print for the script `name`."""
+    script = write_script(name, build_source(name, style, slots))
+    checker = ScriptChecker(script, read_course_dictionary(), step_rule)
+    checker.run_probes()
+    return checker.findings
 
 
-def run_checker(*replacements, options=()):
-    """Return the checker's exit status and report for the modified solution."""
-    write_solution(*replacements)
+def run_checker(*options, **slots):
+    """Return the checker's exit status and report for a solution with `slots`."""
+    write_solution(**slots)
+    return check_working_directory(*options)
+
+
+def check_working_directory(*options):
     before = snapshot_files()
     result = run_command("handout.check", ".", *options)
     assert (result.stderr, snapshot_files()) == ("", before)

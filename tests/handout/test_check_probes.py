@@ -1,0 +1,367 @@
+"""The checker's probes, on solutions in several styles with up to three bugs."""
+
+from itertools import product
+from typing import NamedTuple
+
+import pytest
+
+from handout.check.expected import StepRule
+from tests.helpers.solution import LR_STYLES, run_probes
+
+pytestmark = pytest.mark.usefixtures("handout_directory")
+
+LISTS, DICTS, DENSE, INDEX_ARRAYS = LR_STYLES
+SWAPPED_LOOPS = {
+    "outer_loop": "for y, x in $examples:",
+    "inner_loop": "for epoch in $epochs:",
+}
+BATCH_UPDATE = {
+    "before_inner_loop": "logits = {id(x): get_logit(x) for _, x in train}",
+    "residual": "(y - sigmoid(logits[id(x)]))",
+}
+SHUFFLE = {
+    "lr_setup": "import random",
+    "examples": "random.Random(epoch).sample(train, len(train))",
+}
+RANDOM_WEIGHTS = "[math.sin(j * j) / 100 for j in range(size + 1)]"
+PERCEPTRON_RESIDUAL = "(y - (get_logit(x) > 0))"
+
+
+class Bug(NamedTuple):
+    """The slots that inject a bug, and the single finding that it must cause."""
+
+    slots: dict[str, str]
+    code: str
+    diagnosis: str = ""  # part of the finding's diagnosis; empty if it must have none
+    observation: str = ""  # part of its observation
+
+    def matches_finding(self, finding):
+        return (
+            finding.code == self.code
+            and bool(finding.diagnosis) == bool(self.diagnosis)
+            and self.diagnosis in finding.diagnosis + "\n"
+            and self.observation in finding.observation
+        )
+
+
+FEATURE_BUGS = {
+    "threshold 5": Bug(
+        {"is_infrequent": "counts[w] <= 4"}, "extra word", "at most four times"
+    ),
+    "no threshold": Bug(
+        {"is_infrequent": "True"}, "extra word", "more than four times"
+    ),
+    "threshold 3": Bug(
+        {"is_infrequent": "counts[w] < 3"}, "missing word", "occur three times"
+    ),
+    "sorted by index": Bug(
+        {"kept": "sorted(kept, key=lambda w: int(index[w]))"},
+        "feature order",
+        "sorts the features by index\n",
+    ),
+    "sorted by index string": Bug(
+        {"kept": "sorted(kept, key=index.get)"}, "feature order", "index as a string"
+    ),
+    "sorted by word": Bug({"kept": "sorted(kept)"}, "feature order", "by word"),
+    "counts as values": Bug({"value": "counts[w]"}, "feature value", "count as its"),
+    "duplicates": Bug({"candidates": "words"}, "duplicate feature", "every occurrence"),
+    "drops punctuation": Bug(
+        {"is_known": "w in index and w.strip('-.')"},
+        "missing word",
+        "drops punctuation",
+        "omits the word `--`",
+    ),
+    "skips first review": Bug(
+        {"review_lines": "list(open(source))[1:]"}, "row count", "skips the first"
+    ),
+    "swaps input files": Bug(
+        {"sources": "sys.argv[1:2] + sys.argv[3:1:-1]"},
+        "row count",
+        observation="9 rows for 6",
+    ),
+    "one-based indices": Bug({"index": "int(index[w]) + 1"}, "index offset", "from 1"),
+    "hard-coded size": Bug(
+        {"dictionary_lines": "[*open(sys.argv[4])][:39176]"},
+        "dictionary size",
+        "or its size;",
+    ),
+    "float values": Bug({"value": "1.0"}, "format", observation="the value ':1.0'"),
+    "float labels": Bug(
+        {"row_label": "label + '.0'"}, "format", observation="the label '1.0'"
+    ),
+    "spaces": Bug({"delimiter": "' '"}, "format", observation="spaces between"),
+    "space after label": Bug(
+        {"label_delimiter": "' '"}, "format", observation="a space after the label"
+    ),
+    "trailing tab": Bug(
+        {"feature_text": r"'\t\n'.join(rows) + '\t\n'"},
+        "format",
+        observation="ends in a tab",
+    ),
+    "no final newline": Bug(
+        {"feature_text": r"'\n'.join(rows)"}, "format", observation="no final newline"
+    ),
+}
+FEATURE_COMBINATIONS = [
+    ["float labels", "hard-coded size"],
+    ["drops punctuation", "no final newline", "float labels"],
+    ["skips first review", "duplicates"],
+    ["counts as values", "sorted by index string", "spaces"],
+    ["sorted by index string", "space after label"],
+    ["space after label", "float labels", "hard-coded size"],
+    ["drops punctuation", "spaces"],
+    ["sorted by word", "float labels", "no threshold"],
+    ["duplicates", "space after label"],
+    ["skips first review", "duplicates", "hard-coded size"],
+]
+
+LR_BUGS = {
+    "undivided step": Bug({"step": "0.1"}, "step rule", "does not divide the step"),
+    "step 1 / N": Bug({"step": "1 / len(train)"}, "step size", "is not 0.1 / N;"),
+    "step 0.01": Bug({"step": "0.01"}, "step size", "is not 0.1 / N;"),
+    "decaying step": Bug(
+        {"step": "0.1 / len(train) / 3**epoch"}, "later epochs", observation="decayed"
+    ),
+    "modifies features": Bug(
+        {"copy": ""}, "later epochs", observation="modify the stored features"
+    ),
+    "too few epochs": Bug({"epochs": "range(1, num_epoch)"}, "epoch count", "too few"),
+    "too many epochs": Bug(
+        {"epochs": "range(num_epoch + 1)"}, "epoch count", "too many"
+    ),
+    "30 epochs": Bug({"epochs": "range(30)"}, "fixed epochs", "for num_epoch"),
+    "no epoch loop": Bug({"epochs": "[0]"}, "fixed epochs", "for num_epoch"),
+    "no bias": Bug({"bias_scale": "0"}, "bias", "no bias feature"),
+    "bias is first word": Bug({"bias_index": "0"}, "bias", "first word shares"),
+    "bias is last word": Bug({"bias_index": "size - 1"}, "bias", "last word shares"),
+    "drops first feature": Bug(
+        {"fields": "fields[1:]"}, "dropped feature", "the first feature"
+    ),
+    "drops last feature": Bug(
+        {"fields": "fields[:-1]"}, "dropped feature", "the last feature"
+    ),
+    "skips first example": Bug(
+        {"examples": "train[1:]"}, "skipped example", "the first training"
+    ),
+    "skips last example": Bug(
+        {"examples": "train[:-1]"}, "skipped example", "the last training"
+    ),
+    "reversed": Bug({"examples": "train[::-1]"}, "example order", "in file order"),
+    "shuffles": Bug(SHUFFLE, "example order", "in file order"),
+    "swapped loops": Bug(SWAPPED_LOOPS, "example order", "it swaps the loops"),
+    "perceptron": Bug(
+        {"residual": PERCEPTRON_RESIDUAL},
+        "update",
+        observation="exactly theta += 0.1 / N *",
+    ),
+    "hard-coded size": Bug({"size": "39176"}, "dictionary size", "or its size;"),
+    "float labels": Bug({"label_type": "float"}, "format", observation="is '1.0'"),
+    "str(error)": Bug(
+        {"error_text": "str(error)"}, "format", observation="not str(error)"
+    ),
+    "metric name": Bug(
+        {"metric_name": "'error (%s)'"}, "format", observation="contains 'error (train)"
+    ),
+    "no newline after labels": Bug(
+        {"label_text": r"'\n'.join(map(str, labels))"},
+        "format",
+        observation="label file: format error: line 6 has no final newline",
+    ),
+    "no newline after metrics": Bug(
+        {"metrics_text": r"'\n'.join(lines)"},
+        "format",
+        observation="metrics file: format error: line 2 has no final newline",
+    ),
+}
+# After one of these, the report must list the probes that were skipped.
+BLOCKING_LR_BUGS = {
+    "wrong sign": Bug({"step": "-0.1 / len(train)"}, "learning", "is a sign wrong?"),
+    "predicts validation set": Bug(
+        {"test_path": "sys.argv[2]"}, "label count", "the validation examples"
+    ),
+    "ten labels": Bug(
+        {"label_text": r"'\n'.join(map(str, (labels * 10)[:10])) + '\n'"},
+        "label count",
+        observation="10 labels for 12",
+    ),
+    "first 5 examples": Bug(
+        {"examples": "train[:5]"}, "learning", observation="35, starting at example 6"
+    ),
+    "first 39 examples": Bug(
+        {"examples": "train[:39]"}, "learning", observation="starting at example 40"
+    ),
+    "skips last 2 examples": Bug(
+        {"examples": "train[:-2]"}, "learning", observation="not learn 2,"
+    ),
+    "constant residual": Bug(
+        {"residual": "(y - 0.5)"}, "residual", observation="do not decrease"
+    ),
+    "logit threshold 0.5": Bug(
+        {"is_positive": "get_logit(x) > 0.5"}, "learning", observation="labels 0 and 0"
+    ),
+    "random start": Bug(
+        {"initial_weights": RANDOM_WEIGHTS}, "learning", observation="theta starts at 0"
+    ),
+    "bias step 4 times": Bug(
+        {"bias_scale": "4"}, "learning", observation="out of proportion"
+    ),
+    "bias step per word": Bug(
+        {"bias_scale": "len(words)"}, "learning", observation="out of proportion"
+    ),
+}
+LR_COMBINATIONS = [
+    *product(
+        [DICTS, DENSE, LISTS],
+        [
+            ["modifies features", "undivided step"],
+            ["drops last feature", "undivided step"],
+        ],
+    ),
+    (LISTS, ["no newline after labels", "no newline after metrics"]),
+    (LISTS, ["bias is last word", "float labels"]),
+    (LISTS, ["bias is first word", "hard-coded size", "str(error)"]),
+    (LISTS, ["metric name", "skips first example"]),
+    (LISTS, ["bias is last word", "no newline after labels", "too many epochs"]),
+    (LISTS, ["too few epochs", "skips last example"]),
+    (LISTS, ["hard-coded size", "str(error)", "undivided step"]),
+    (INDEX_ARRAYS, ["step 0.01", "bias is last word"]),
+    (LISTS, ["metric name", "hard-coded size", "str(error)"]),
+    (LISTS, ["no bias", "float labels", "hard-coded size"]),
+    (LISTS, ["swapped loops", "no bias", "skips first example"]),
+    (LISTS, ["random start", "str(error)"]),
+    (LISTS, ["decaying step", "skips last example"]),
+    (DICTS, ["perceptron", "drops first feature"]),
+    (LISTS, ["bias step 4 times", "drops first feature"]),
+    (LISTS, ["no epoch loop", "undivided step"]),
+    (DICTS, ["constant residual", "no bias", "str(error)"]),
+    (LISTS, ["drops first feature", "too few epochs", "no bias"]),
+    (DENSE, ["too many epochs", "step 1 / N", "shuffles"]),
+    (DICTS, ["no epoch loop", "skips first example", "hard-coded size"]),
+    (LISTS, ["step 0.01", "modifies features", "hard-coded size"]),
+]
+ALL_LR_BUGS = LR_BUGS | BLOCKING_LR_BUGS
+
+
+def merge_slots(bugs):
+    return {slot: source for bug in bugs for slot, source in bug.slots.items()}
+
+
+def assert_one_finding_per_bug(findings, bugs, has_skipped_probes=False):
+    errors = [finding for finding in findings if finding.code != "unchecked"]
+    assert len(errors) == len(bugs)
+    for bug in bugs:
+        assert sum(map(bug.matches_finding, errors)) == 1, bug
+    assert len(findings) - len(errors) == has_skipped_probes
+
+
+@pytest.mark.parametrize(
+    "names", [[], *([name] for name in FEATURE_BUGS), *FEATURE_COMBINATIONS], ids=str
+)
+def test_feature_probes_report_each_bug_and_no_other(names):
+    bugs = [FEATURE_BUGS[name] for name in names]
+    assert_one_finding_per_bug(run_probes("feature.py", **merge_slots(bugs)), bugs)
+
+
+@pytest.mark.parametrize(
+    ("style", "names"),
+    [*((LISTS, [name]) for name in ALL_LR_BUGS), *LR_COMBINATIONS],
+    ids=str,
+)
+def test_lr_probes_report_each_bug_and_no_other(style, names):
+    bugs = [ALL_LR_BUGS[name] for name in names]
+    findings = run_probes("lr.py", style, **merge_slots(bugs))
+    is_blocked = any(name in BLOCKING_LR_BUGS for name in names)
+    assert_one_finding_per_bug(findings, bugs, has_skipped_probes=is_blocked)
+
+
+def test_blocking_bug_hides_the_bugs_of_later_probes():
+    bug = BLOCKING_LR_BUGS["first 5 examples"]
+    findings = run_probes("lr.py", **bug.slots, step="0.1", bias_scale="0")
+    assert_one_finding_per_bug(findings, [bug], has_skipped_probes=True)
+
+
+@pytest.mark.parametrize(
+    "bugs",
+    [
+        [Bug(BATCH_UPDATE, "example order", "after each example"), Bug({}, "update")],
+        [LR_BUGS["swapped loops"], LR_BUGS["undivided step"], Bug({}, "later epochs")],
+    ],
+)
+def test_side_effect_of_a_bug_is_reported_without_diagnosis(bugs):
+    assert_one_finding_per_bug(run_probes("lr.py", **merge_slots(bugs)), bugs)
+
+
+def test_weight_decay_is_reported_without_diagnosis():
+    bug = Bug({"before_step": "theta *= 0.99"}, "later epochs", observation="decayed")
+    assert_one_finding_per_bug(run_probes("lr.py", INDEX_ARRAYS, **bug.slots), [bug])
+
+
+@pytest.mark.parametrize(
+    "bugs",
+    [
+        [],
+        [Bug({"step": "0.1 / len(train)"}, "step rule", "omit --undivided-step")],
+        [Bug({"step": "0.01"}, "step size", "is not 0.1;", "expected 0.1")],
+        [LR_BUGS["too few epochs"]],
+        [LR_BUGS["modifies features"]],
+        [LR_BUGS["perceptron"]._replace(observation="exactly theta += 0.1 * (y")],
+    ],
+)
+def test_undivided_rule_expects_a_step_size_of_one_tenth(bugs):
+    slots = {"step": "0.1"} | merge_slots(bugs)
+    findings = run_probes("lr.py", step_rule=StepRule.UNDIVIDED, **slots)
+    assert_one_finding_per_bug(findings, bugs)
+
+
+@pytest.mark.parametrize(
+    ("style", "slots"),
+    [
+        (LISTS, {}),
+        (DICTS, {}),
+        (DENSE, {}),
+        (INDEX_ARRAYS, {"dtype": "'float32'"}),
+        (LISTS, {"is_positive": "get_logit(x) >= 0"}),
+        (LISTS, {"sigmoid": "1 - 1 / (1 + math.exp(z))"}),
+    ],
+    ids=str,
+)
+def test_correct_lr_has_no_findings(style, slots):
+    assert run_probes("lr.py", style, **slots) == []
+
+
+@pytest.mark.parametrize(
+    "slots",
+    [
+        {"is_infrequent": "open(source).read().split().count(w) < 4"},
+        {"kept": "kept + kept[:1]"},
+        {"kept": "kept[:1]", "index": "int(index[w]) + 1"},
+        {"kept": "kept[2:]"},
+    ],
+    ids=str,
+)
+def test_unrecognized_feature_bug_is_reported_without_diagnosis(slots):
+    findings = run_probes("feature.py", **slots)
+    assert {finding.diagnosis for finding in findings} == {""}
+
+
+# Each of these gives one probe the same labels as the bug that the text diagnoses.
+LOOKALIKES = {
+    "one epoch too few": {"step": "0.1", "copy": ""},
+    "does not train for num_epoch": {"copy": ""},
+    "shares its weight": {"bias_scale": "2.2"},
+    "is a sign wrong?": {"initial_weights": RANDOM_WEIGHTS, "step": "0.1 / size"},
+    "skips the first": {"epochs": "[0]", "residual": PERCEPTRON_RESIDUAL},
+    "drops the first": {"fields": "[field for field in fields if field[1:] != '1']"},
+    "in file order": {
+        "step": "0.1",
+        "residual": "(y - p) * p * (1 - p)",
+        "before_step": "p = sigmoid(get_logit(x))",
+    },
+}
+
+
+@pytest.mark.parametrize("text", LOOKALIKES)
+def test_control_run_rejects_a_lookalike_diagnosis(text):
+    findings = run_probes("lr.py", **LOOKALIKES[text])
+    assert findings
+    assert not any(text in finding.diagnosis for finding in findings)
