@@ -7,29 +7,19 @@ from textwrap import indent
 
 from handout.check.expected import StepRule, load_expected_outputs
 from handout.check.features import check_features
-from handout.check.findings import (
-    UNCHECKED_CODE,
-    Category,
-    Finding,
-    make_format_finding,
-)
+from handout.check.findings import Category, Code, Finding, make_format_finding
 from handout.check.imports import probe_imports
-from handout.check.predictions import (
-    WRONG_LABELS_CODE,
-    check_labels,
-    check_metrics,
-    parse_labels,
-)
+from handout.check.predictions import check_labels, check_metrics, parse_labels
 from handout.check.probes import MISSING_OUTPUT, probe_feature_script
-from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, TIMEOUT_CODE, Script
+from handout.check.runner import Script
 from handout.check.source import check_syntax
 from handout.check.training import probe_lr_script
 from handout.compare import describe_first_difference, read_course_file
 from handout.rebuild import HANDOUT, get_file_names, get_final_argument
 
-TIMEOUT_STATUSES = {TIMEOUT_CODE: "timed out", INCONCLUSIVE_TIMEOUT_CODE: "not checked"}
+TIMEOUT_STATUSES = {Code.TIMEOUT: "timed out", Code.INCONCLUSIVE_TIMEOUT: "not checked"}
 METRICS_OF_WRONG_LABELS = Finding(
-    "metrics of wrong labels",
+    Code.METRICS_OF_WRONG_LABELS,
     "its error rates are correct for its own labels, so fix the labels first",
     category=Category.NOTE,
 )
@@ -165,11 +155,11 @@ class ScriptChecker:
 
     def add_diagnoses(self, finding: Finding) -> Finding:
         """Attach the probes' training diagnoses to a `finding` of wrong labels."""
-        if finding.code != WRONG_LABELS_CODE:
+        if finding.code is not Code.WRONG_LABELS:
             return finding
         errors = [f for f in self.probe_findings if f.category is Category.CONTENT]
         diagnoses = [error.diagnosis for error in errors if error.diagnosis]
-        has_skipped_probes = any(f.code == UNCHECKED_CODE for f in self.probe_findings)
+        has_skipped_probes = any(f.code is Code.UNCHECKED for f in self.probe_findings)
         if has_skipped_probes:
             suffix = "; some probes were skipped, so there may be other errors"
         elif len(diagnoses) < len(errors):

@@ -6,7 +6,7 @@ A diagnose_* function returns "" if its diagnosis does not apply.
 import re
 from pathlib import Path
 
-from handout.check.findings import Category, Finding
+from handout.check.findings import Category, Code, Finding
 from handout.check.interpreter import Interpreter
 from handout.check.source import (
     PERMITTED_LIBRARIES,
@@ -63,7 +63,7 @@ def describe_crash(
     observation = f"it exited with status {status}{format_output_tail(output)}"
     exception_type = exception.partition(":")[0]  # each type is reported once
     return Finding(
-        "crash", observation, diagnosis, Category.EXECUTION, module, exception_type
+        Code.CRASH, observation, diagnosis, Category.EXECUTION, module, exception_type
     )
 
 

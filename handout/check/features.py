@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import feature
 from handout.check.findings import (
-    UNCHECKED_CODE,
     Category,
+    Code,
     Finding,
     FormatRule,
     check_format,
@@ -84,7 +84,7 @@ def check_features(
             )
             if rows or line_number > 1:  # after a header, the rows can still be checked
                 observation = "its features are not checked, as that line is invalid"
-                yield Finding(UNCHECKED_CODE, observation, category=Category.NOTE)
+                yield Finding(Code.UNCHECKED, observation, category=Category.NOTE)
                 return
 
     input_lines = list(enumerate(input_text.splitlines(), 1))
@@ -96,10 +96,10 @@ def check_features(
         starts_at_second = len(indices & second_indices) > len(indices & first_indices)
         if starts_at_second and len(rows) == len(input_lines) - 1:
             diagnosis = "it skips the first review; the files have no header"
-            yield Finding("row count", observation, diagnosis)
+            yield Finding(Code.ROW_COUNT, observation, diagnosis)
             del input_lines[0]
         else:
-            yield Finding("row count", observation)
+            yield Finding(Code.ROW_COUNT, observation)
 
     reviews = align_rows(input_lines, rows, dictionary, model, index_offset=0)
     one_based = align_rows(input_lines, rows, dictionary, model, index_offset=1)
@@ -108,16 +108,16 @@ def check_features(
         reviews = one_based
     expected_count = sum(len(review.expected_words) for review in reviews)
     if 2 * count_correct_words(reviews) < expected_count:
-        yield Finding("unrelated rows", "its rows omit most of their reviews' words")
+        yield Finding(Code.UNRELATED_ROWS, "its rows omit most of their reviews' words")
         return  # any diagnosis from these rows would be a coincidence
     if is_one_based:
         diagnosis = "it numbers the words from 1; use the indices in the dictionary"
-        yield Finding("index offset", "its indices are too high by 1", diagnosis)
+        yield Finding(Code.INDEX_OFFSET, "its indices are too high by 1", diagnosis)
 
     for (number, line), row in zip(input_lines, rows, strict=False):
         if row.label != int(line[0]):
             observation = f"review {number} has the label {row.label:g}, not {line[0]}"
-            yield Finding("label", observation)
+            yield Finding(Code.ROW_LABEL, observation)
             break
     yield from check_extra_words(reviews)
     yield from check_missing_words(reviews, model, first_word=next(iter(dictionary)))
@@ -199,11 +199,11 @@ def check_extra_words(reviews: list[Review]) -> Iterator[Finding]:
         kept = list(filter(is_extra, affected))
         if 2 * len(kept) > len(affected):
             diagnosis = f"it keeps words that occur {phrase}; {TRIM_RULE}"
-            yield Finding("extra word", kept[0].format_observation("has"), diagnosis)
+            yield Finding(Code.EXTRA_WORD, kept[0].format_observation("has"), diagnosis)
             extra = [item for item in extra if item.frequency < threshold]
             break
     if extra:
-        yield Finding("extra word", extra[0].format_observation("has"))
+        yield Finding(Code.EXTRA_WORD, extra[0].format_observation("has"))
 
 
 def check_missing_words(
@@ -237,7 +237,7 @@ def check_missing_words(
         affected = list(filter(is_affected, expected))
         if affected and all(map(is_missing, affected)):
             observation = affected[0].format_observation("omits")
-            findings.append(Finding("missing word", observation, diagnosis))
+            findings.append(Finding(Code.MISSING_WORD, observation, diagnosis))
             unexplained = [item for item in unexplained if not is_affected(item)]
     is_mostly_explained = len(unexplained) <= MAX_UNEXPLAINED_FRACTION * len(expected)
     # An unexplained repeated word suggests wrong counts, which mimic a wrong threshold.
@@ -245,7 +245,7 @@ def check_missing_words(
         yield from findings
     if unexplained:
         observation = unexplained[0].format_observation("omits")
-        yield Finding("missing word", observation, missing_name=unexplained[0].word)
+        yield Finding(Code.MISSING_WORD, observation, missing_name=unexplained[0].word)
 
 
 def check_duplicates(reviews: list[Review]) -> Iterator[Finding]:
@@ -265,7 +265,7 @@ def check_duplicates(reviews: list[Review]) -> Iterator[Finding]:
                 "it writes a feature for every occurrence of a word; "
                 "write each word once"
             )
-        yield Finding("duplicate feature", observation, diagnosis)
+        yield Finding(Code.DUPLICATE_FEATURE, observation, diagnosis)
 
 
 def check_values(reviews: list[Review]) -> Iterator[Finding]:
@@ -282,7 +282,7 @@ def check_values(reviews: list[Review]) -> Iterator[Finding]:
         diagnosis = ""
         if all(item.frequency == value for item, value in wrong_values):
             diagnosis = "it writes a word's count as its value; the value is always 1"
-        yield Finding("feature value", observation, diagnosis)
+        yield Finding(Code.FEATURE_VALUE, observation, diagnosis)
 
 
 def check_order(reviews: list[Review], dictionary: dict[str, int]) -> Iterator[Finding]:
@@ -315,5 +315,5 @@ def check_order(reviews: list[Review], dictionary: dict[str, int]) -> Iterator[F
                         row == sorted(row, key=key) for row in actual_orders.values()
                     )
                 )
-                yield Finding("feature order", observation, next(diagnoses, ""))
+                yield Finding(Code.FEATURE_ORDER, observation, next(diagnoses, ""))
                 return

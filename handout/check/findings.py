@@ -5,7 +5,57 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-UNCHECKED_CODE = "unchecked"  # of a note that a probe or a comparison was skipped
+
+class Code(Enum):
+    """The kind of a finding."""
+
+    # Execution
+    MISSING_SCRIPT = auto()
+    SYNTAX = auto()
+    THIRD_PARTY_IMPORT = auto()
+    CRASH = auto()
+    TIMEOUT = auto()
+    INCONCLUSIVE_TIMEOUT = auto()  # the script mostly waited, as on a busy machine
+    MISSING_OUTPUT = auto()
+    DICTIONARY_SIZE = auto()
+
+    # Any output file
+    FORMAT = auto()
+
+    # Features
+    ROW_COUNT = auto()
+    UNRELATED_ROWS = auto()
+    INDEX_OFFSET = auto()
+    ROW_LABEL = auto()
+    EXTRA_WORD = auto()
+    MISSING_WORD = auto()
+    DUPLICATE_FEATURE = auto()
+    FEATURE_VALUE = auto()
+    FEATURE_ORDER = auto()
+
+    # Learning
+    LABEL_COUNT = auto()
+    WRONG_LABELS = auto()
+    LEARNING = auto()  # a probe's basic assumption about training fails
+    DROPPED_FEATURE = auto()
+    SKIPPED_EXAMPLE = auto()
+    BIAS = auto()
+    EXAMPLE_ORDER = auto()
+    FIXED_EPOCHS = auto()
+    EPOCH_COUNT = auto()
+    LATER_EPOCHS = auto()
+    RESIDUAL = auto()
+    UPDATE = auto()
+    STEP_RULE = auto()  # the step size of another semester's handout
+    STEP_SIZE = auto()
+
+    # Error rates
+    WRONG_METRICS = auto()
+    METRICS_OF_WRONG_LABELS = auto()
+
+    # A probe or a comparison was skipped
+    UNCHECKED = auto()
+    UNCHECKED_METRICS = auto()
 
 
 class Category(Enum):
@@ -21,7 +71,7 @@ class Category(Enum):
 class Finding(NamedTuple):
     """One way in which a script's behaviour differs from the assignment's."""
 
-    code: str
+    code: Code
     observation: str
     diagnosis: str = ""  # empty unless the evidence identifies the bug
     category: Category = Category.CONTENT
@@ -29,7 +79,7 @@ class Finding(NamedTuple):
     variant: str = ""  # distinguishes findings of one code, such as two format rules
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> tuple[Code, str, str]:
         """The report prints only the first of a script's findings with equal keys."""
         return self.code, self.variant, self.diagnosis
 
@@ -58,7 +108,7 @@ COMMON_FORMAT_RULES = [
 
 def make_format_finding(variant: str, message: str) -> Finding:
     observation = f"format error: {message}"
-    return Finding("format", observation, category=Category.FORMAT, variant=variant)
+    return Finding(Code.FORMAT, observation, category=Category.FORMAT, variant=variant)
 
 
 def check_format(

@@ -18,9 +18,8 @@ from itertools import count, islice
 import numpy as np
 
 from handout.check.expected import StepRule
-from handout.check.findings import Finding
+from handout.check.findings import Code, Finding
 from handout.check.probes import ProbeError
-from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE
 from handout.check.trainer import PROBE_EPOCHS, Examples, Trainer
 
 CONTROL_EPOCHS = 6
@@ -54,12 +53,12 @@ EPOCH_DIAGNOSES = {  # by the actual epoch count minus num_epoch
     1: "it trains for one epoch too many",
 }
 FIXED_EPOCHS = Finding(
-    "fixed epochs",
+    Code.FIXED_EPOCHS,
     f"its labels are the same with num_epoch = 0, {PROBE_EPOCHS} and {CONTROL_EPOCHS}",
     "it does not train for num_epoch epochs",
 )
 WRONG_LATER_EPOCHS = Finding(
-    "later epochs",
+    Code.LATER_EPOCHS,
     "its labels match SGD with num_epoch = 1, but not with more epochs; check that an "
     "update does not modify the stored features (as `x *= g` does), that the loop over "
     "epochs is the outer one, and that neither theta nor the step size is reset or "
@@ -69,7 +68,7 @@ WRONG_LATER_EPOCHS = Finding(
 
 def make_residual_finding(step_rule: StepRule) -> Finding:
     return Finding(
-        "residual",
+        Code.RESIDUAL,
         "its updates do not decrease as an example's probability approaches its label; "
         "check that each update is multiplied by y - sigmoid(theta . x), computed with "
         f"the current theta, and that the step size is not far below {step_rule.value}",
@@ -78,7 +77,7 @@ def make_residual_finding(step_rule: StepRule) -> Finding:
 
 def make_update_finding(step_rule: StepRule) -> Finding:
     return Finding(
-        "update",
+        Code.UPDATE,
         "no step size and epoch count reproduce its labels; check that the update is "
         f"exactly theta += {step_rule.value} * (y - sigmoid(theta . x)) * x, once per "
         "example and epoch, with no regularization",
@@ -202,7 +201,7 @@ def make_offset_findings(offsets: list[int]) -> list[Finding]:
         f"with num_epoch = {PROBE_EPOCHS} and {CONTROL_EPOCHS}, its labels are those "
         f"of {PROBE_EPOCHS + offset} and {CONTROL_EPOCHS + offset} epochs"
     )
-    return [Finding("epoch count", observation, EPOCH_DIAGNOSES[offset])]
+    return [Finding(Code.EPOCH_COUNT, observation, EPOCH_DIAGNOSES[offset])]
 
 
 def is_trained_at_zero_epochs(trainer: Trainer, labels: list[int]) -> bool:
@@ -210,7 +209,7 @@ def is_trained_at_zero_epochs(trainer: Trainer, labels: list[int]) -> bool:
     try:
         return trainer.predict(*make_probe_examples(), 0) == labels
     except ProbeError as error:
-        if error.args[0].code == INCONCLUSIVE_TIMEOUT_CODE:
+        if error.args[0].code is Code.INCONCLUSIVE_TIMEOUT:
             raise
         return False  # a script that uses num_epoch may fail at 0
 
@@ -228,7 +227,7 @@ def probe_first_epoch(trainer: Trainer) -> list[Finding]:
         return [make_update_finding(trainer.step_rule)]
     example_count = PROBE_EPOCHS * len(train)
     findings = check_step_size(unrolled, example_count, step_mask, [PROBE_EPOCHS])
-    if any(finding.code == "update" for finding in findings):
+    if any(finding.code is Code.UPDATE for finding in findings):
         return findings
     trainer.is_unrolled = True
     return [WRONG_LATER_EPOCHS, *findings]
@@ -274,9 +273,9 @@ def check_step_size(
         and is_step_size_consistent(control_mask, other_control_size)
         and other_step_size / 1.5 < low <= high < other_step_size * 1.5
     ):
-        return [Finding("step rule", observation, STEP_RULE_DIAGNOSES[other_rule])]
+        return [Finding(Code.STEP_RULE, observation, STEP_RULE_DIAGNOSES[other_rule])]
     diagnosis = (
         f"its effective step size on N training examples is not "
         f"{trainer.step_rule.value}; check every factor in the update"
     )
-    return [Finding("step size", observation, diagnosis)]
+    return [Finding(Code.STEP_SIZE, observation, diagnosis)]

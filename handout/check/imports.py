@@ -5,7 +5,7 @@ never called. Each one is confirmed by a run in which importing that module fail
 """
 
 from handout.check.crashes import diagnose_third_party_import
-from handout.check.findings import Category, Finding
+from handout.check.findings import Category, Code, Finding
 from handout.check.probes import ProbeError, run_probe
 from handout.check.runner import Script
 from handout.check.source import find_third_party_imports
@@ -46,7 +46,7 @@ def probe_imports(
         blocked -= {name}
     findings = [
         Finding(
-            "third-party import",
+            Code.THIRD_PARTY_IMPORT,
             f"it fails when {module} is not installed",
             diagnose_third_party_import(module),
             Category.EXECUTION,

@@ -8,6 +8,7 @@ import numpy as np
 
 from handout.check.findings import (
     Category,
+    Code,
     Finding,
     FormatRule,
     check_format,
@@ -24,8 +25,6 @@ LABEL_FORMAT_RULES = [
     FormatRule(r"-1", "is {!r}", "0 or 1"),
 ]
 METRICS_TEMPLATE = "error(train): #\nerror(test): #"  # each # is a number
-WRONG_LABELS_CODE = "wrong labels"
-UNCHECKED_METRICS_CODE = "unchecked metrics"
 
 
 class ReportedMetric(NamedTuple):
@@ -68,11 +67,11 @@ def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
     actual = parse_labels(text)
     if len(actual) != len(expected):
         observation = f"it has {len(actual):,} labels for {len(expected):,} examples"
-        yield Finding("label count", observation)
+        yield Finding(Code.LABEL_COUNT, observation)
     pairs = enumerate(zip(actual, expected, strict=False), 1)
     if wrong_rows := [row_number for row_number, (a, b) in pairs if a != b]:
         yield Finding(
-            WRONG_LABELS_CODE,
+            Code.WRONG_LABELS,
             f"{len(wrong_rows):,} of {len(expected):,} labels differ, "
             f"starting at review {wrong_rows[0]}",
         )
@@ -114,7 +113,7 @@ def check_metrics(
         yield from check_error_rates(metrics, error_rates)
     else:
         observation = "its error rates cannot be compared with its labels"
-        yield Finding(UNCHECKED_METRICS_CODE, observation, category=Category.NOTE)
+        yield Finding(Code.UNCHECKED_METRICS, observation, category=Category.NOTE)
 
 
 def check_error_rates(
@@ -138,4 +137,6 @@ def check_error_rates(
     actual = " and ".join(metric.text[:30] for metric in metrics)
     expected = " and ".join(f"{error_rate:.6f}" for error_rate in error_rates)
     observation = f"it reports {actual}, but its own labels have error rates {expected}"
-    yield Finding("wrong metrics", observation, next(diagnoses, ""), Category.METRICS)
+    yield Finding(
+        Code.WRONG_METRICS, observation, next(diagnoses, ""), Category.METRICS
+    )

@@ -5,8 +5,8 @@ from itertools import product
 from string import ascii_lowercase
 
 from handout.check.features import check_features
-from handout.check.findings import UNCHECKED_CODE, Category, Finding
-from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, TIMEOUT_CODE, Script
+from handout.check.findings import Category, Code, Finding
+from handout.check.runner import Script
 from handout.rebuild import SPLITS
 
 # These differ from the course's file names, which a script might hard-code.
@@ -23,7 +23,7 @@ HARD_CODED_DICTIONARY_DIAGNOSIS = (
     "autograder also uses hidden datasets"
 )
 MISSING_OUTPUT = Finding(
-    "missing output",
+    Code.MISSING_OUTPUT,
     "it did not write all three output files",
     category=Category.EXECUTION,
 )
@@ -60,12 +60,12 @@ def run_probe(
 
 def make_dictionary_size_finding(finding: Finding) -> Finding:
     """Diagnose a `finding` that occurs only with the extended dictionary."""
-    if finding.code == INCONCLUSIVE_TIMEOUT_CODE:
+    if finding.code is Code.INCONCLUSIVE_TIMEOUT:
         return finding
     condition = f"with a dictionary of {EXTENDED_DICTIONARY_SIZE:,} words"
-    diagnosis = "" if finding.code == TIMEOUT_CODE else HARD_CODED_DICTIONARY_DIAGNOSIS
+    diagnosis = "" if finding.code is Code.TIMEOUT else HARD_CODED_DICTIONARY_DIAGNOSIS
     observation = f"{condition}, {finding.observation}"
-    return Finding("dictionary size", observation, diagnosis, Category.EXECUTION)
+    return Finding(Code.DICTIONARY_SIZE, observation, diagnosis, Category.EXECUTION)
 
 
 def make_unchecked_finding(probe_names: list[str]) -> Finding:
@@ -74,7 +74,7 @@ def make_unchecked_finding(probe_names: list[str]) -> Finding:
         f"probes skipped: {', '.join(probe_names)}. "
         "Resolve the findings above and run the check again."
     )
-    return Finding(UNCHECKED_CODE, observation, category=Category.NOTE)
+    return Finding(Code.UNCHECKED, observation, category=Category.NOTE)
 
 
 def probe_feature_script(

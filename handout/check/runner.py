@@ -14,13 +14,11 @@ from threading import Thread
 from typing import IO, NamedTuple
 
 from handout.check.crashes import describe_crash, diagnose_fork_dependence
-from handout.check.findings import Category, Finding
+from handout.check.findings import Category, Code, Finding
 from handout.check.interpreter import Interpreter
 
 OUTPUT_TAIL_BYTES = 50_000  # of stdout and stderr together
 MAX_FILE_BYTES = 20_000_000  # the largest reference file has 3 million
-TIMEOUT_CODE = "timeout"
-INCONCLUSIVE_TIMEOUT_CODE = "inconclusive timeout"
 ENVIRONMENT_OVERRIDES = {
     "MPLBACKEND": "Agg",  # so that plt.show() does not block
     "PYTHON_COLORS": "0",  # no escape codes in tracebacks, even with FORCE_COLOR set
@@ -73,7 +71,7 @@ class Script(NamedTuple):
         if not self.path.is_file():
             observation = f"{self.path.parent} has no {self.path.name}"
             missing = Finding(
-                "missing script", observation, category=Category.EXECUTION
+                Code.MISSING_SCRIPT, observation, category=Category.EXECUTION
             )
             return RunResult([None] * len(outputs), 0, missing)
         # On Windows, a script that was just killed may still lock its files.
@@ -109,16 +107,16 @@ class Script(NamedTuple):
         observation = f"it timed out after {self.timeout_seconds:g} s"
         # A multiprocessing pool whose workers cannot start retries forever.
         if diagnosis := diagnose_fork_dependence(output, self.interpreter):
-            return Finding(TIMEOUT_CODE, observation, diagnosis, Category.EXECUTION)
+            return Finding(Code.TIMEOUT, observation, diagnosis, Category.EXECUTION)
         if cpu_seconds > self.timeout_seconds / 2:
             observation += f"; {SPEED_HINTS[self.path.name]}"
-            return Finding(TIMEOUT_CODE, observation, category=Category.EXECUTION)
+            return Finding(Code.TIMEOUT, observation, category=Category.EXECUTION)
         observation += (
             f", but used only {cpu_seconds:.1f} s of CPU time, so this run is not "
             "checked; if the machine is busy, run python -m handout.check with "
             f"--time-limit {5 * self.timeout_seconds:g}"
         )
-        return Finding(INCONCLUSIVE_TIMEOUT_CODE, observation, category=Category.NOTE)
+        return Finding(Code.INCONCLUSIVE_TIMEOUT, observation, category=Category.NOTE)
 
 
 def get_child_cpu_seconds() -> float:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from handout.check.findings import Category, Finding
+from handout.check.findings import Category, Code, Finding
 from handout.check.interpreter import AUTOGRADER_VERSION
 
 PERMITTED_LIBRARIES = {"numpy", "scipy"}
@@ -83,4 +83,4 @@ def check_syntax(script: Path) -> Iterator[Finding]:
         except SyntaxError as error:
             observation = f"{path.name}, at or before line {error.lineno}: {error.msg}"
             diagnosis = f"the autograder's Python 3.6 cannot parse {path.name}"
-            yield Finding("syntax", observation, diagnosis, Category.EXECUTION)
+            yield Finding(Code.SYNTAX, observation, diagnosis, Category.EXECUTION)

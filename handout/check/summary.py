@@ -2,9 +2,8 @@
 
 from handout.check.checker import ScriptChecker
 from handout.check.expected import StepRule
-from handout.check.findings import UNCHECKED_CODE, Category
-from handout.check.predictions import UNCHECKED_METRICS_CODE
-from handout.check.runner import INCONCLUSIVE_TIMEOUT_CODE, SPEED_HINTS
+from handout.check.findings import Category, Code
+from handout.check.runner import SPEED_HINTS
 
 RUNTIME_BUDGET_SECONDS = 60  # the assignment's limit per model on the large data
 
@@ -31,13 +30,13 @@ def format_status(category: Category, *checkers: ScriptChecker) -> str:
     if names:
         return f"errors in {' and '.join(names)}"
     unchecked_code = {
-        Category.CONTENT: UNCHECKED_CODE,
-        Category.METRICS: UNCHECKED_METRICS_CODE,
+        Category.CONTENT: Code.UNCHECKED,
+        Category.METRICS: Code.UNCHECKED_METRICS,
     }.get(category)
     for checker in checkers:
         codes = {finding.code for finding in checker.findings}
         if (
-            codes & {unchecked_code, INCONCLUSIVE_TIMEOUT_CODE}
+            codes & {unchecked_code, Code.INCONCLUSIVE_TIMEOUT}
             or not checker.is_complete
         ):
             return "not fully checked"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from handout.check.expected import StepRule
-from handout.check.findings import Finding
+from handout.check.findings import Code, Finding
 from handout.check.predictions import (
     check_label_format,
     check_metrics_format,
@@ -60,7 +60,7 @@ class Trainer:
                 _, text, _ = self.run_script(splits, epoch_count)
                 if len(parse_labels(text)) == 2 * label_count:
                     diagnosis = "it predicts the validation examples"
-            raise ProbeError(Finding("label count", observation, diagnosis))
+            raise ProbeError(Finding(Code.LABEL_COUNT, observation, diagnosis))
         return predictions
 
     def run_script(self, splits: list[Examples], epoch_count: int) -> list[str]:

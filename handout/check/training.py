@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count, islice
 
 from handout.check.expected import StepRule
-from handout.check.findings import Finding
+from handout.check.findings import Code, Finding
 from handout.check.hyperparameters import (
     WRONG_LATER_EPOCHS,
     probe_hyperparameters,
@@ -25,7 +25,7 @@ EXAMPLE_COUNT = (
 )
 CONTROL_WORD = 100  # an index that no solution treats specially
 WRONG_BIAS_SCALE = Finding(
-    "learning",
+    Code.LEARNING,
     "its bias is out of proportion to the other weights; check that it trains only on "
     "the training examples, and updates the bias once per example with the same step "
     "size",
@@ -85,18 +85,18 @@ def find_unlearned_positions(trainer: Trainer) -> list[str]:
         )
         if middle + labels[6:] == 4 * [0, 1]:  # so the unseen words are not the cause
             diagnosis = "it learns or predicts the opposite label; is a sign wrong?"
-            raise ProbeError(Finding("learning", observation, diagnosis))
+            raise ProbeError(Finding(Code.LEARNING, observation, diagnosis))
         hint = (
             "check that theta starts at 0, that the bias has the same step size as "
             "the other weights, and that a probability above 0.5 gives 1"
         )
-        raise ProbeError(Finding("learning", f"{observation}; {hint}"))
+        raise ProbeError(Finding(Code.LEARNING, f"{observation}; {hint}"))
     if labels[6:] != 3 * middle:
         observation = (
             "words that are in no training example change its predictions; check that "
             "theta starts at 0, and that it trains only on the training examples"
         )
-        raise ProbeError(Finding("learning", observation))
+        raise ProbeError(Finding(Code.LEARNING, observation))
     results = {"first": first, "last": last}
     return [position for position, actual in results.items() if actual != [1, 0]]
 
@@ -114,9 +114,9 @@ def probe_learning(trainer: Trainer) -> Iterator[Finding]:
         for position in positions:
             observation = f"it does not learn a word that is always {position} in a row"
             if not is_confirmed:
-                raise ProbeError(Finding("learning", observation))
+                raise ProbeError(Finding(Code.LEARNING, observation))
             diagnosis = f"it drops the {position} feature of each row"
-            yield Finding("dropped feature", observation, diagnosis)
+            yield Finding(Code.DROPPED_FEATURE, observation, diagnosis)
 
 
 def find_unlearned_examples(
@@ -156,7 +156,7 @@ def probe_skipped_examples(trainer: Trainer) -> Iterator[Finding]:
         if find_unlearned_examples(trainer, control_count, first_label=1) == expected:
             for position in map(positions.get, unlearned):
                 yield Finding(
-                    "skipped example",
+                    Code.SKIPPED_EXAMPLE,
                     f"the words of the {position} training example have no weight",
                     f"it skips the {position} training example",
                 )
@@ -165,7 +165,7 @@ def probe_skipped_examples(trainer: Trainer) -> Iterator[Finding]:
         f"of {EXAMPLE_COUNT} training examples with disjoint words, it does not "
         f"learn {len(unlearned)}, starting at example {unlearned[0] + 1}"
     )
-    raise ProbeError(Finding("learning", observation))
+    raise ProbeError(Finding(Code.LEARNING, observation))
 
 
 def probe_bias(trainer: Trainer) -> list[Finding]:
@@ -199,7 +199,7 @@ def check_bias(trainer: Trainer) -> Iterator[Finding]:
         yield from probe_shared_weight(trainer)
     else:
         yield Finding(
-            "bias",
+            Code.BIAS,
             "an example of unseen words does not get the majority label",
             "it has no bias feature, never updates it, or predicts without it",
         )
@@ -223,7 +223,7 @@ def probe_shared_weight(trainer: Trainer) -> Iterator[Finding]:
             if not can_outweigh_bias(trainer, CONTROL_WORD):
                 raise ProbeError(WRONG_BIAS_SCALE)
             yield Finding(
-                "bias",
+                Code.BIAS,
                 f"the dictionary's {position} word failed to outweigh the bias",
                 f"the {position} word shares its weight with the bias; theta needs "
                 "one weight per word and one more",
@@ -264,16 +264,16 @@ def probe_example_order(
         codes = {finding.code for finding in earlier_findings}
         is_batch_update = all(is_correct[-len(ties) :])
         # Another loss function can mimic both a wrong step size and a reversed order.
-        is_ambiguous = "step size" in codes and not any(later_decides)
+        is_ambiguous = Code.STEP_SIZE in codes and not any(later_decides)
         observation = (
             "of two examples with the same words, the later does not decide the label"
         )
-        if is_batch_update or not (is_ambiguous or "update" in codes):
+        if is_batch_update or not (is_ambiguous or Code.UPDATE in codes):
             diagnosis = "it does not update theta after each example, in file order"
-            yield Finding("example order", observation, diagnosis)
+            yield Finding(Code.EXAMPLE_ORDER, observation, diagnosis)
         else:
             hint = "check the update first, and then that it does not shuffle"
-            yield Finding("example order", f"{observation}; {hint}")
+            yield Finding(Code.EXAMPLE_ORDER, f"{observation}; {hint}")
         return
     if trainer.is_unrolled:  # swapped loops show only with several real epochs
         trainer = replace(trainer, is_unrolled=False)
@@ -281,7 +281,7 @@ def probe_example_order(
     for group in (slice(0, 2), slice(2, 4)):  # the triples of one length
         if not any(is_correct[group]) and all(compare_predictions(trainer, 1)[group]):
             yield Finding(
-                "example order",
+                Code.EXAMPLE_ORDER,
                 "two examples outweigh a later one with the same words after one "
                 f"epoch, but not after {PROBE_EPOCHS}",
                 "it swaps the loops; each epoch must iterate over all the examples",
@@ -299,7 +299,7 @@ def probe_dictionary_size(trainer: Trainer) -> Iterator[Finding]:
     try:
         if can_outweigh_bias(extended, len(trainer.dictionary), high_index):
             return
-        finding = Finding("", "it does not learn the additional words")
+        finding = Finding(Code.LEARNING, "it does not learn the additional words")
     except ProbeError as error:
         finding = error.args[0]
     if can_outweigh_bias(trainer, CONTROL_WORD):

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from handout.check.expected import compute_undivided_outputs
+from handout.check.findings import Code
 from handout.check.runner import RunResult, Script
 from handout.check.summary import format_runtime
 from tests.helpers.commands import (
@@ -234,7 +235,7 @@ def test_probe_timeout_with_low_cpu_time_is_not_an_error(small_data_only, monkey
 def test_timeout_of_a_control_run_gives_no_diagnosis(handout_directory, monkeypatch):
     simulate_timeout(monkeypatch, 1, lambda _, __, epoch_count: epoch_count == 0)
     codes = [finding.code for finding in run_probes("lr.py", epochs="range(30)")]
-    assert codes == ["inconclusive timeout", "unchecked"]
+    assert codes == [Code.INCONCLUSIVE_TIMEOUT, Code.UNCHECKED]
 
 
 def test_report_is_flushed_line_by_line(handout_directory):
@@ -276,7 +277,7 @@ def test_timeout_kills_child_processes_and_cpu_time_excludes_sleep(tmp_path):
         result = run_source(f"import os; os.system({child!r})", timeout_seconds=1)
         os.set_blocking(pipe.fileno(), True)
         assert pipe.read() == "started\n"  # reads until the child has exited
-    assert result.failure.code == "inconclusive timeout"
+    assert result.failure.code is Code.INCONCLUSIVE_TIMEOUT
 
 
 def test_cpu_time_of_a_killed_script_is_measured():

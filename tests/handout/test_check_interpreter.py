@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from handout.check.crashes import REMOVED_NUMPY_NAMES
+from handout.check.findings import Code
 from handout.check.interpreter import find_interpreter
 from handout.check.source import REMOVED_MODULES, check_syntax
 from tests.helpers.commands import require_linux, run_expecting_error, write_file
@@ -111,7 +112,7 @@ def test_removed_numpy_names_exist_on_autograder_python(autograder_python):
 )
 def test_unrecognized_crash_has_no_diagnosis(source):
     finding = get_failure(source)
-    assert (finding.code, finding.diagnosis) == ("crash", "")
+    assert (finding.code, finding.diagnosis) == (Code.CRASH, "")
 
 
 @pytest.mark.parametrize(
@@ -184,5 +185,5 @@ def test_newer_syntax_is_reported_only_in_imported_modules():
     write_file("broken.py", "print 'Python 2'")
     source = b"# coding: latin-1\nimport os, broken\nfrom helper import x\n'\xe9\\d'"
     (finding,) = check_syntax(Path(write_file("lr.py", source)))
-    assert finding.code == "syntax"
+    assert finding.code is Code.SYNTAX
     assert finding.diagnosis.endswith("cannot parse helper.py")

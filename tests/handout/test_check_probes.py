@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from handout.check.expected import StepRule
+from handout.check.findings import Code
 from tests.helpers.solution import LR_STYLES, run_probes
 
 pytestmark = pytest.mark.usefixtures("handout_directory")
@@ -31,7 +32,7 @@ class Bug(NamedTuple):
     """The slots that inject a bug, and the single finding that it must cause."""
 
     slots: dict[str, str]
-    code: str
+    code: Code
     diagnosis: str = ""  # part of the finding's diagnosis; empty if it must have none
     observation: str = ""  # part of its observation
 
@@ -46,60 +47,66 @@ class Bug(NamedTuple):
 
 FEATURE_BUGS = {
     "threshold 5": Bug(
-        {"is_infrequent": "counts[w] <= 4"}, "extra word", "at most four times"
+        {"is_infrequent": "counts[w] <= 4"}, Code.EXTRA_WORD, "at most four times"
     ),
     "no threshold": Bug(
-        {"is_infrequent": "True"}, "extra word", "more than four times"
+        {"is_infrequent": "True"}, Code.EXTRA_WORD, "more than four times"
     ),
     "threshold 3": Bug(
-        {"is_infrequent": "counts[w] < 3"}, "missing word", "occur three times"
+        {"is_infrequent": "counts[w] < 3"}, Code.MISSING_WORD, "occur three times"
     ),
     "sorted by index": Bug(
         {"kept": "sorted(kept, key=lambda w: int(index[w]))"},
-        "feature order",
+        Code.FEATURE_ORDER,
         "sorts the features by index\n",
     ),
     "sorted by index string": Bug(
-        {"kept": "sorted(kept, key=index.get)"}, "feature order", "index as a string"
+        {"kept": "sorted(kept, key=index.get)"}, Code.FEATURE_ORDER, "index as a string"
     ),
-    "sorted by word": Bug({"kept": "sorted(kept)"}, "feature order", "by word"),
-    "counts as values": Bug({"value": "counts[w]"}, "feature value", "count as its"),
-    "duplicates": Bug({"candidates": "words"}, "duplicate feature", "every occurrence"),
+    "sorted by word": Bug({"kept": "sorted(kept)"}, Code.FEATURE_ORDER, "by word"),
+    "counts as values": Bug({"value": "counts[w]"}, Code.FEATURE_VALUE, "count as its"),
+    "duplicates": Bug(
+        {"candidates": "words"}, Code.DUPLICATE_FEATURE, "every occurrence"
+    ),
     "drops punctuation": Bug(
         {"is_known": "w in index and w.strip('-.')"},
-        "missing word",
+        Code.MISSING_WORD,
         "drops punctuation",
         "omits the word `--`",
     ),
     "skips first review": Bug(
-        {"review_lines": "list(open(source))[1:]"}, "row count", "skips the first"
+        {"review_lines": "list(open(source))[1:]"}, Code.ROW_COUNT, "skips the first"
     ),
     "swaps input files": Bug(
         {"sources": "sys.argv[1:2] + sys.argv[3:1:-1]"},
-        "row count",
+        Code.ROW_COUNT,
         observation="9 rows for 6",
     ),
-    "one-based indices": Bug({"index": "int(index[w]) + 1"}, "index offset", "from 1"),
+    "one-based indices": Bug(
+        {"index": "int(index[w]) + 1"}, Code.INDEX_OFFSET, "from 1"
+    ),
     "hard-coded size": Bug(
         {"dictionary_lines": "[*open(sys.argv[4])][:39176]"},
-        "dictionary size",
+        Code.DICTIONARY_SIZE,
         "or its size;",
     ),
-    "float values": Bug({"value": "1.0"}, "format", observation="the value ':1.0'"),
+    "float values": Bug({"value": "1.0"}, Code.FORMAT, observation="the value ':1.0'"),
     "float labels": Bug(
-        {"row_label": "label + '.0'"}, "format", observation="the label '1.0'"
+        {"row_label": "label + '.0'"}, Code.FORMAT, observation="the label '1.0'"
     ),
-    "spaces": Bug({"delimiter": "' '"}, "format", observation="spaces between"),
+    "spaces": Bug({"delimiter": "' '"}, Code.FORMAT, observation="spaces between"),
     "space after label": Bug(
-        {"label_delimiter": "' '"}, "format", observation="a space after the label"
+        {"label_delimiter": "' '"}, Code.FORMAT, observation="a space after the label"
     ),
     "trailing tab": Bug(
         {"feature_text": r"'\t\n'.join(rows) + '\t\n'"},
-        "format",
+        Code.FORMAT,
         observation="ends in a tab",
     ),
     "no final newline": Bug(
-        {"feature_text": r"'\n'.join(rows)"}, "format", observation="no final newline"
+        {"feature_text": r"'\n'.join(rows)"},
+        Code.FORMAT,
+        observation="no final newline",
     ),
 }
 FEATURE_COMBINATIONS = [
@@ -116,97 +123,109 @@ FEATURE_COMBINATIONS = [
 ]
 
 LR_BUGS = {
-    "undivided step": Bug({"step": "0.1"}, "step rule", "does not divide the step"),
-    "step 1 / N": Bug({"step": "1 / len(train)"}, "step size", "is not 0.1 / N;"),
-    "step 0.01": Bug({"step": "0.01"}, "step size", "is not 0.1 / N;"),
+    "undivided step": Bug({"step": "0.1"}, Code.STEP_RULE, "does not divide the step"),
+    "step 1 / N": Bug({"step": "1 / len(train)"}, Code.STEP_SIZE, "is not 0.1 / N;"),
+    "step 0.01": Bug({"step": "0.01"}, Code.STEP_SIZE, "is not 0.1 / N;"),
     "decaying step": Bug(
-        {"step": "0.1 / len(train) / 3**epoch"}, "later epochs", observation="decayed"
+        {"step": "0.1 / len(train) / 3**epoch"},
+        Code.LATER_EPOCHS,
+        observation="decayed",
     ),
     "modifies features": Bug(
-        {"copy": ""}, "later epochs", observation="modify the stored features"
+        {"copy": ""}, Code.LATER_EPOCHS, observation="modify the stored features"
     ),
-    "too few epochs": Bug({"epochs": "range(1, num_epoch)"}, "epoch count", "too few"),
+    "too few epochs": Bug(
+        {"epochs": "range(1, num_epoch)"}, Code.EPOCH_COUNT, "too few"
+    ),
     "too many epochs": Bug(
-        {"epochs": "range(num_epoch + 1)"}, "epoch count", "too many"
+        {"epochs": "range(num_epoch + 1)"}, Code.EPOCH_COUNT, "too many"
     ),
-    "30 epochs": Bug({"epochs": "range(30)"}, "fixed epochs", "for num_epoch"),
-    "no epoch loop": Bug({"epochs": "[0]"}, "fixed epochs", "for num_epoch"),
-    "no bias": Bug({"bias_scale": "0"}, "bias", "no bias feature"),
-    "bias is first word": Bug({"bias_index": "0"}, "bias", "first word shares"),
-    "bias is last word": Bug({"bias_index": "size - 1"}, "bias", "last word shares"),
+    "30 epochs": Bug({"epochs": "range(30)"}, Code.FIXED_EPOCHS, "for num_epoch"),
+    "no epoch loop": Bug({"epochs": "[0]"}, Code.FIXED_EPOCHS, "for num_epoch"),
+    "no bias": Bug({"bias_scale": "0"}, Code.BIAS, "no bias feature"),
+    "bias is first word": Bug({"bias_index": "0"}, Code.BIAS, "first word shares"),
+    "bias is last word": Bug({"bias_index": "size - 1"}, Code.BIAS, "last word shares"),
     "drops first feature": Bug(
-        {"fields": "fields[1:]"}, "dropped feature", "the first feature"
+        {"fields": "fields[1:]"}, Code.DROPPED_FEATURE, "the first feature"
     ),
     "drops last feature": Bug(
-        {"fields": "fields[:-1]"}, "dropped feature", "the last feature"
+        {"fields": "fields[:-1]"}, Code.DROPPED_FEATURE, "the last feature"
     ),
     "skips first example": Bug(
-        {"examples": "train[1:]"}, "skipped example", "the first training"
+        {"examples": "train[1:]"}, Code.SKIPPED_EXAMPLE, "the first training"
     ),
     "skips last example": Bug(
-        {"examples": "train[:-1]"}, "skipped example", "the last training"
+        {"examples": "train[:-1]"}, Code.SKIPPED_EXAMPLE, "the last training"
     ),
-    "reversed": Bug({"examples": "train[::-1]"}, "example order", "in file order"),
-    "shuffles": Bug(SHUFFLE, "example order", "in file order"),
-    "swapped loops": Bug(SWAPPED_LOOPS, "example order", "it swaps the loops"),
+    "reversed": Bug({"examples": "train[::-1]"}, Code.EXAMPLE_ORDER, "in file order"),
+    "shuffles": Bug(SHUFFLE, Code.EXAMPLE_ORDER, "in file order"),
+    "swapped loops": Bug(SWAPPED_LOOPS, Code.EXAMPLE_ORDER, "it swaps the loops"),
     "perceptron": Bug(
         {"residual": PERCEPTRON_RESIDUAL},
-        "update",
+        Code.UPDATE,
         observation="exactly theta += 0.1 / N *",
     ),
-    "hard-coded size": Bug({"size": "39176"}, "dictionary size", "or its size;"),
-    "float labels": Bug({"label_type": "float"}, "format", observation="is '1.0'"),
+    "hard-coded size": Bug({"size": "39176"}, Code.DICTIONARY_SIZE, "or its size;"),
+    "float labels": Bug({"label_type": "float"}, Code.FORMAT, observation="is '1.0'"),
     "str(error)": Bug(
-        {"error_text": "str(error)"}, "format", observation="not str(error)"
+        {"error_text": "str(error)"}, Code.FORMAT, observation="not str(error)"
     ),
     "metric name": Bug(
-        {"metric_name": "'error (%s)'"}, "format", observation="contains 'error (train)"
+        {"metric_name": "'error (%s)'"},
+        Code.FORMAT,
+        observation="contains 'error (train)",
     ),
     "no newline after labels": Bug(
         {"label_text": r"'\n'.join(map(str, labels))"},
-        "format",
+        Code.FORMAT,
         observation="label file: format error: line 6 has no final newline",
     ),
     "no newline after metrics": Bug(
         {"metrics_text": r"'\n'.join(lines)"},
-        "format",
+        Code.FORMAT,
         observation="metrics file: format error: line 2 has no final newline",
     ),
 }
 # After one of these, the report must list the probes that were skipped.
 BLOCKING_LR_BUGS = {
-    "wrong sign": Bug({"step": "-0.1 / len(train)"}, "learning", "is a sign wrong?"),
+    "wrong sign": Bug({"step": "-0.1 / len(train)"}, Code.LEARNING, "is a sign wrong?"),
     "predicts validation set": Bug(
-        {"test_path": "sys.argv[2]"}, "label count", "the validation examples"
+        {"test_path": "sys.argv[2]"}, Code.LABEL_COUNT, "the validation examples"
     ),
     "ten labels": Bug(
         {"label_text": r"'\n'.join(map(str, (labels * 10)[:10])) + '\n'"},
-        "label count",
+        Code.LABEL_COUNT,
         observation="10 labels for 12",
     ),
     "first 5 examples": Bug(
-        {"examples": "train[:5]"}, "learning", observation="35, starting at example 6"
+        {"examples": "train[:5]"},
+        Code.LEARNING,
+        observation="35, starting at example 6",
     ),
     "first 39 examples": Bug(
-        {"examples": "train[:39]"}, "learning", observation="starting at example 40"
+        {"examples": "train[:39]"}, Code.LEARNING, observation="starting at example 40"
     ),
     "skips last 2 examples": Bug(
-        {"examples": "train[:-2]"}, "learning", observation="not learn 2,"
+        {"examples": "train[:-2]"}, Code.LEARNING, observation="not learn 2,"
     ),
     "constant residual": Bug(
-        {"residual": "(y - 0.5)"}, "residual", observation="do not decrease"
+        {"residual": "(y - 0.5)"}, Code.RESIDUAL, observation="do not decrease"
     ),
     "logit threshold 0.5": Bug(
-        {"is_positive": "get_logit(x) > 0.5"}, "learning", observation="labels 0 and 0"
+        {"is_positive": "get_logit(x) > 0.5"},
+        Code.LEARNING,
+        observation="labels 0 and 0",
     ),
     "random start": Bug(
-        {"initial_weights": RANDOM_WEIGHTS}, "learning", observation="theta starts at 0"
+        {"initial_weights": RANDOM_WEIGHTS},
+        Code.LEARNING,
+        observation="theta starts at 0",
     ),
     "bias step 4 times": Bug(
-        {"bias_scale": "4"}, "learning", observation="out of proportion"
+        {"bias_scale": "4"}, Code.LEARNING, observation="out of proportion"
     ),
     "bias step per word": Bug(
-        {"bias_scale": "len(words)"}, "learning", observation="out of proportion"
+        {"bias_scale": "len(words)"}, Code.LEARNING, observation="out of proportion"
     ),
 }
 LR_COMBINATIONS = [
@@ -247,7 +266,7 @@ def merge_slots(bugs):
 
 
 def assert_one_finding_per_bug(findings, bugs, has_skipped_probes=False):
-    errors = [finding for finding in findings if finding.code != "unchecked"]
+    errors = [finding for finding in findings if finding.code is not Code.UNCHECKED]
     assert len(errors) == len(bugs)
     for bug in bugs:
         assert sum(map(bug.matches_finding, errors)) == 1, bug
@@ -283,8 +302,15 @@ def test_blocking_bug_hides_the_bugs_of_later_probes():
 @pytest.mark.parametrize(
     "bugs",
     [
-        [Bug(BATCH_UPDATE, "example order", "after each example"), Bug({}, "update")],
-        [LR_BUGS["swapped loops"], LR_BUGS["undivided step"], Bug({}, "later epochs")],
+        [
+            Bug(BATCH_UPDATE, Code.EXAMPLE_ORDER, "after each example"),
+            Bug({}, Code.UPDATE),
+        ],
+        [
+            LR_BUGS["swapped loops"],
+            LR_BUGS["undivided step"],
+            Bug({}, Code.LATER_EPOCHS),
+        ],
     ],
 )
 def test_side_effect_of_a_bug_is_reported_without_diagnosis(bugs):
@@ -292,7 +318,9 @@ def test_side_effect_of_a_bug_is_reported_without_diagnosis(bugs):
 
 
 def test_weight_decay_is_reported_without_diagnosis():
-    bug = Bug({"before_step": "theta *= 0.99"}, "later epochs", observation="decayed")
+    bug = Bug(
+        {"before_step": "theta *= 0.99"}, Code.LATER_EPOCHS, observation="decayed"
+    )
     assert_one_finding_per_bug(run_probes("lr.py", INDEX_ARRAYS, **bug.slots), [bug])
 
 
@@ -300,8 +328,8 @@ def test_weight_decay_is_reported_without_diagnosis():
     "bugs",
     [
         [],
-        [Bug({"step": "0.1 / len(train)"}, "step rule", "omit --undivided-step")],
-        [Bug({"step": "0.01"}, "step size", "is not 0.1;", "expected 0.1")],
+        [Bug({"step": "0.1 / len(train)"}, Code.STEP_RULE, "omit --undivided-step")],
+        [Bug({"step": "0.01"}, Code.STEP_SIZE, "is not 0.1;", "expected 0.1")],
         [LR_BUGS["too few epochs"]],
         [LR_BUGS["modifies features"]],
         [LR_BUGS["perceptron"]._replace(observation="exactly theta += 0.1 * (y")],
