@@ -146,7 +146,7 @@ def format_optional_outputs(
 
 
 def read_lines(path: str) -> Iterator[Tuple[int, str]]:
-    """Yield (line number, line) for each non-blank line of `path`; "-" is stdin."""
+    """Yield (line number, line) for each non-blank line. The path "-" is stdin."""
     source = os.dup(0) if path == "-" else path
     with open(source, encoding="utf-8-sig", errors="surrogateescape") as file:
         read_line = partial(file.readline, MAX_LINE_LENGTH)
@@ -169,7 +169,7 @@ def read_lines(path: str) -> Iterator[Tuple[int, str]]:
 
 
 def read_dictionary(path: str) -> Dict[str, int]:
-    """Return the index of each word in the dictionary file at `path`."""
+    """Read lines such as "good 7" into {"good": 7}."""
     dictionary: Dict[str, int] = {}
     indices = set()
     for line_number, line in read_lines(path):
@@ -193,7 +193,7 @@ def read_dictionary(path: str) -> Dict[str, int]:
 
 
 def read_rows(path: str) -> Iterator[Tuple[int, str, str]]:
-    """Yield (line number, label, text after the first tab) for each row of `path`."""
+    """Yield (line number, "0" or "1", text after the first tab) for each row."""
     is_empty = True
     for row_index, (line_number, line) in enumerate(read_lines(path)):
         label, _, text = line.partition("\t")
@@ -212,7 +212,7 @@ def read_rows(path: str) -> Iterator[Tuple[int, str, str]]:
 
 
 def read_reviews(path: str, lowercase: bool) -> Iterator[Tuple[str, List[str]]]:
-    """Yield (label, words) for each review in `path`, in lowercase if `lowercase`."""
+    """Yield (label, words) for each review, and reject a file of features."""
     is_feature_row = []  # one review can be "3:10", so reject only if all rows match
     for _, label, text in read_rows(path):
         if text:
@@ -224,14 +224,17 @@ def read_reviews(path: str, lowercase: bool) -> Iterator[Tuple[str, List[str]]]:
 
 
 def is_same_file(path: str, other_path: str) -> bool:
-    """Return whether `path` and `other_path` name one regular file, existing or new."""
+    """Return whether both paths name one regular file, existing or new."""
     if os.path.exists(path) and os.path.exists(other_path):
         return os.path.isfile(path) and os.path.samefile(path, other_path)
     return os.path.realpath(path) == os.path.realpath(other_path)
 
 
 def check_outputs(inputs: List[str], outputs: List[str], data_pattern: str) -> None:
-    """Reject `outputs` that repeat, are among `inputs`, or contain `data_pattern`."""
+    """Reject an output that would overwrite an input or another output.
+
+    A file that matches `data_pattern` counts as an input: the arguments may be swapped.
+    """
     for index, path in enumerate(outputs):
         if os.path.isfile(path):
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -289,7 +292,7 @@ def write_files(outputs: List[Output]) -> None:
 
 
 def run_program(program: Callable[[], None]) -> None:
-    """Call `program`; on an expected error, print one line and exit non-zero."""
+    """Call `program`, and exit without a traceback on an expected error or a signal."""
     for number in signal.Signals:
         is_ignored = signal.getsignal(number) == signal.SIG_IGN  # as under nohup
         if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and not is_ignored:

@@ -94,7 +94,7 @@ def main() -> None:
     valid = read_examples(args.formatted_validation_input, vocabulary_size)
     test = read_examples(args.formatted_test_input, vocabulary_size)
 
-    monitor = TrainingMonitor(args, train, valid)
+    monitor = TrainingMonitor(args, train, valid)  # the epoch counter and --history
     theta = train_model(
         train, vocabulary_size, args.learning_rate, args.num_epoch, monitor.record_epoch
     )
@@ -215,7 +215,7 @@ def parse_features(text: str) -> Tuple[np.ndarray, np.ndarray]:
 
 
 def check_indices(indices: np.ndarray, vocabulary_size: int) -> None:
-    """Raise ValueError unless `indices` are unique and below `vocabulary_size`."""
+    """Raise ValueError for a duplicate index, or one beyond the dictionary."""
     sorted_indices = np.sort(indices)
     duplicates = sorted_indices[1:][sorted_indices[1:] == sorted_indices[:-1]]
     if duplicates.size:
@@ -228,7 +228,6 @@ def check_indices(indices: np.ndarray, vocabulary_size: int) -> None:
 
 
 def read_examples(path: str, vocabulary_size: int) -> List[Example]:
-    """Read the feature file at `path`, whose indices are below `vocabulary_size`."""
     examples = []
     for line_number, label, text in feature.read_rows(path):
         try:

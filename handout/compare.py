@@ -11,7 +11,7 @@ CONTEXT_BYTES = 30  # shown on each side of a difference
 
 
 def read_course_file(directory: Path, name: str) -> bytes:
-    """Return the course file `name` in `directory`, after verifying its SHA-256."""
+    """Raise InputError unless the file has the SHA-256 of the course's."""
     path = directory / name
     content = path.read_bytes() if path.is_file() else b""
     if sha256(content).hexdigest() != read_digests()[name]:

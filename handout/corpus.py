@@ -21,7 +21,7 @@ REVIEW_PATH_PATTERN = re.compile(r"(?:^|/)((?:pos|neg)/cv\d{3})_\d+\.txt$")
 
 
 def download_archive(url: str) -> bytes:
-    """Return at most MAX_BYTES of the response from `url`."""
+    """Download at most MAX_BYTES."""
     try:
         with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
             content = response.read(MAX_BYTES)
@@ -65,7 +65,7 @@ def read_archive(source: str) -> dict[str, bytes]:
 
 
 def read_directory(directory: Path) -> dict[str, bytes]:
-    """Read the corpus from the review files in `directory` and its subdirectories."""
+    """Read the corpus from review files at any depth."""
     return {
         match[1]: path.read_bytes()
         for path in directory.rglob("cv*.txt")
@@ -74,7 +74,7 @@ def read_directory(directory: Path) -> dict[str, bytes]:
 
 
 def list_review_ids(start: int, stop: int) -> list[str]:
-    """Return the positive, then the negative, review ids in range(`start`, `stop`)."""
+    """(0, 2) -> pos/cv000, pos/cv001, neg/cv000, neg/cv001"""
     return [
         f"{label}/cv{number:03}"
         for label in ("pos", "neg")
@@ -95,7 +95,7 @@ def get_split_review_ids() -> dict[str, list[str]]:
 
 
 def build_course_inputs(corpus: dict[str, bytes]) -> dict[str, bytes]:
-    """Return the six data files and dict.txt, by name, from the complete `corpus`."""
+    """Return the six data files and dict.txt, by their paths in handout/."""
 
     def format_row(review_id: str) -> bytes:
         text = corpus[review_id].replace(b"\n", b"")

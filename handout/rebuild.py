@@ -31,7 +31,7 @@ def read_digests() -> dict[str, str]:
 
 
 def get_file_names(dataset: str, model: int) -> dict[str, tuple[list[str], list[str]]]:
-    """Return each script's four inputs and three outputs for `dataset` and `model`."""
+    """Return each script's four inputs and three outputs, relative to handout/."""
     prefix = f"{dataset}output/model{model}"
     reviews = [f"{dataset}data/{split}_data.tsv" for split in SPLITS]
     features = [f"{prefix}_formatted_{split}.tsv" for split in SPLITS]
@@ -44,17 +44,14 @@ def get_file_names(dataset: str, model: int) -> dict[str, tuple[list[str], list[
 
 
 def get_final_argument(script: str, dataset: str, model: int) -> int:
-    """Return the feature_flag or num_epoch of `script` for `dataset` and `model`."""
+    """Return feature_flag for feature.py, and num_epoch for lr.py."""
     return model if script == "feature.py" else EPOCHS_BY_DATASET[dataset]
 
 
 def build_commands(
     input_directory: Path, output_directory: Path, dataset: str, model: int
 ) -> list[list[str]]:
-    """Return the autograder's two command lines for `dataset` and `model`.
-
-    They read the course's inputs in `input_directory` and write in `output_directory`.
-    """
+    """Return the autograder's two command lines, without the interpreter."""
 
     def resolve_path(name: str) -> str:
         if name in INPUTS:
@@ -92,7 +89,7 @@ def load_inputs(source: str) -> dict[str, bytes]:
 
 
 def generate_outputs(input_directory: Path, dataset: str) -> dict[str, bytes]:
-    """Run both scripts on `dataset` in `input_directory`; return the twelve outputs."""
+    """Run both scripts with both models, and return the twelve outputs by path."""
     with TemporaryDirectory() as temporary_path:
         output_directory = Path(temporary_path)
         for model in (1, 2):
@@ -108,7 +105,7 @@ def generate_outputs(input_directory: Path, dataset: str) -> dict[str, bytes]:
 
 
 def install_files(files: dict[str, bytes], origin: str, directory: Path) -> None:
-    """Write `files`, from `origin`, in `directory` if every digest is correct."""
+    """Write the files only if every digest is correct. An error names `origin`."""
     expected_digests = read_digests()
     for name, content in files.items():
         if sha256(content).hexdigest() != expected_digests[name]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import feature
 import lr
 from plots.experiments import (
-    DEFAULT_RATE,
+    DEFAULT_LEARNING_RATE,
     EPOCHS_BY_RATE,
     Dataset,
     compute_error_rates,
@@ -40,7 +40,7 @@ DatasetLoader = Callable[[int], Dataset]  # takes the model, 1 or 2
 
 
 def plot_loss_curves(title: str, curves: dict[str, list[float]]) -> Axes:
-    """Plot `curves`, which maps legend labels to per-epoch losses, under `title`."""
+    """`curves` maps each legend label to the losses from epoch 0."""
     axes = create_axes(title, "Epoch", "Average negative log-likelihood")
     epoch_count = max(map(len, curves.values())) - 1
     for style_index, (label, curve) in enumerate(curves.items()):
@@ -50,18 +50,18 @@ def plot_loss_curves(title: str, curves: dict[str, list[float]]) -> Axes:
 
 
 def format_markdown_table(header: list[str], rows: list[list[str]]) -> bytes:
-    """Format `header` and `rows`, with all columns but the first right-aligned."""
+    """Right-align every column but the first."""
     lines = [header, ["---"] + ["---:"] * (len(header) - 1), *rows]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines).encode()
 
 
 @with_plot_style
 def render_model_figure(model: int, loader: DatasetLoader) -> bytes:
-    """Plot the training and validation loss of `model` over 200 epochs, as a PNG."""
+    """Plot the training and validation loss over 200 epochs, as a PNG."""
     dataset = loader(model)
     splits = {"Training": dataset.train, "Validation": dataset.valid}
     curves = {
-        name: compute_loss_curve(dataset, examples, DEFAULT_RATE, 200)
+        name: compute_loss_curve(dataset, examples, DEFAULT_LEARNING_RATE, 200)
         for name, examples in splits.items()
     }
     axes = plot_loss_curves(f"Model {model}: {MODEL_DESCRIPTIONS[model]}", curves)

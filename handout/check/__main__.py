@@ -19,7 +19,6 @@ SCRIPT_NAMES = ("feature.py", "lr.py")
 
 
 def parse_arguments() -> argparse.Namespace:
-    """Parse and validate the command line."""
     parser = CommandParser(
         prog="python -m handout.check", description="Check a Homework 4 solution."
     )

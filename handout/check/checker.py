@@ -7,7 +7,7 @@ from textwrap import indent
 
 from handout.check.expected import StepRule, load_expected_outputs
 from handout.check.features import check_features
-from handout.check.findings import Category, Code, Finding, make_format_finding
+from handout.check.findings import Category, Code, Finding, build_format_finding
 from handout.check.imports import probe_imports
 from handout.check.predictions import check_labels, check_metrics, parse_labels
 from handout.check.probes import MISSING_OUTPUT, probe_feature_script
@@ -31,12 +31,11 @@ UNKNOWN_CAUSE = (
 
 
 def print_line(line: str = "") -> None:
-    """Print `line` at once, even if stdout is a pipe."""
+    """Print immediately, even if stdout is a pipe."""
     print(line, flush=True)
 
 
 def read_course_text(name: str) -> str:
-    """Return the text of the course file `name`."""
     return read_course_file(HANDOUT, name).decode()
 
 
@@ -58,7 +57,7 @@ class ScriptChecker:
         self.has_timed_out = False
 
     def print_findings(self, findings: Iterable[Finding]) -> None:
-        """Print each of `findings` that is new, followed by its diagnosis."""
+        """Print and record each finding that has not been printed yet."""
         for finding in findings:
             if finding.key not in {item.key for item in self.findings}:
                 self.findings.append(finding)
@@ -82,15 +81,15 @@ class ScriptChecker:
             print_line("  ok")
 
     def run_case(self, dataset: str, model: int) -> float | None:
-        """Check the script on `dataset` and `model`.
+        """Run the script on the course's data, and compare its three outputs.
 
-        Return its CPU time in seconds, or None if it did not write all its outputs.
+        Return its CPU time in seconds, or None if it did not write all of them.
         """
-        title = f"{self.name}, {dataset} data, model {model}"
+        case_name = f"{self.name}, {dataset} data, model {model}"
         inputs, outputs = get_file_names(dataset, model)[self.name]
         self.file_count += len(outputs)
         if self.has_timed_out:
-            print_line(f"{title}: not run, because an earlier run timed out")
+            print_line(f"{case_name}: not run, because an earlier run timed out")
             return None
         files, cpu_seconds, failure = self.script.run_with_files(
             {name: read_course_file(HANDOUT, name) for name in inputs},
@@ -99,7 +98,7 @@ class ScriptChecker:
         )
         if failure:
             self.has_timed_out = failure.code in TIMEOUT_STATUSES
-            print_line(f"{title}: {TIMEOUT_STATUSES.get(failure.code, 'failed')}")
+            print_line(f"{case_name}: {TIMEOUT_STATUSES.get(failure.code, 'failed')}")
             self.is_complete = False
             self.print_findings([failure])
             return None
@@ -111,7 +110,7 @@ class ScriptChecker:
             status = "ok" if is_match else "missing" if content is None else "differs"
             statuses.append(f"{name.partition('_')[2]} {status}")
             self.match_count += is_match
-        print_line(f"{title}: {', '.join(statuses)}")
+        print_line(f"{case_name}: {', '.join(statuses)}")
         self.print_findings(self.check_outputs(files, references, dataset, model))
         if None in files:
             self.is_complete = False
@@ -150,11 +149,11 @@ class ScriptChecker:
                     findings.append(METRICS_OF_WRONG_LABELS)
             if not findings:
                 difference = describe_first_difference(content, reference)
-                findings = [make_format_finding(Path(name).suffix, difference)]
+                findings = [build_format_finding(Path(name).suffix, difference)]
             yield from (finding.add_context(Path(name).name) for finding in findings)
 
     def add_diagnoses(self, finding: Finding) -> Finding:
-        """Attach the probes' training diagnoses to a `finding` of wrong labels."""
+        """Explain wrong labels with the errors that the probes found in training."""
         if finding.code is not Code.WRONG_LABELS:
             return finding
         errors = [f for f in self.probe_findings if f.category is Category.CONTENT]

@@ -50,7 +50,7 @@ def format_output_tail(output: str) -> str:
 def describe_crash(
     status: int, output: str, script: Path, interpreter: Interpreter
 ) -> Finding:
-    """Report that `script` printed `output` and exited with `status`."""
+    """Report the end of the output, with the first diagnosis that applies."""
     *_, exception = "", *EXCEPTION_PATTERN.findall(output)
     module_match = MISSING_MODULE_PATTERN.search(exception)
     module = module_match[1].partition(".")[0] if module_match else ""
@@ -68,7 +68,7 @@ def describe_crash(
 
 
 def diagnose_missing_module(exception: str, interpreter: Interpreter) -> str:
-    """Diagnose an `exception` line that reports a failed import on `interpreter`."""
+    """Distinguish a library that is missing here from one the autograder lacks."""
     match = MISSING_MODULE_PATTERN.search(exception)
     if not match:
         return ""
@@ -86,7 +86,6 @@ def diagnose_missing_module(exception: str, interpreter: Interpreter) -> str:
 
 
 def diagnose_third_party_import(name: str) -> str:
-    """Diagnose an import of the module `name`, which the autograder does not have."""
     return (
         f"it imports {name}, which is neither in its directory nor on the autograder; "
         "the assignment permits only Python 3.6's standard library, numpy and scipy"
@@ -94,7 +93,7 @@ def diagnose_third_party_import(name: str) -> str:
 
 
 def diagnose_hard_coded_path(exception: str, script: Path) -> str:
-    """Diagnose an `exception` whose path starts or ends with a literal in `script`."""
+    """Diagnose a missing file whose path starts or ends with a string literal."""
     match = MISSING_FILE_PATTERN.search(exception)
     if not match:
         return ""
@@ -106,7 +105,6 @@ def diagnose_hard_coded_path(exception: str, script: Path) -> str:
 
 
 def diagnose_removed_numpy_name(exception: str, interpreter: Interpreter) -> str:
-    """Diagnose an `exception` for a name that the numpy of `interpreter` removed."""
     match = MISSING_NUMPY_NAME_PATTERN.search(exception)
     name = "".join(match.groups("")) if match else ""
     if interpreter.is_newer_than_autograder and name in REMOVED_NUMPY_NAMES.split():
@@ -115,7 +113,7 @@ def diagnose_removed_numpy_name(exception: str, interpreter: Interpreter) -> str
 
 
 def diagnose_fork_dependence(output: str, interpreter: Interpreter) -> str:
-    """Diagnose multiprocessing errors in `output` if `interpreter` does not fork.
+    """Diagnose multiprocessing code that works only with the fork start method.
 
     Without fork, a worker process imports the script again and inherits no variables.
     """

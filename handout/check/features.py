@@ -11,8 +11,8 @@ from handout.check.findings import (
     Code,
     Finding,
     FormatRule,
+    build_format_finding,
     check_format,
-    make_format_finding,
 )
 
 FORMAT_RULES = [
@@ -56,7 +56,7 @@ class Occurrence(NamedTuple):
     frequency: int
 
     def format_observation(self, verb: str) -> str:
-        """Return "review N `verb` the word W, which occurs ..."."""
+        """The verb "omits" -> "review 3 omits the word `plot`, which occurs twice"."""
         clause = f"review {self.review_number} {verb} the word `{self.word}`"
         if not self.frequency:
             return f"{clause}, which is not in that review"
@@ -67,17 +67,14 @@ class Occurrence(NamedTuple):
 def check_features(
     text: str, input_text: str, dictionary: dict[str, int], model: int
 ) -> Iterator[Finding]:
-    """Yield every error in the feature file `text` for the reviews in `input_text`.
-
-    `dictionary` and `model` are the dict_input and feature_flag of the run.
-    """
+    """Yield every error in the feature file `text`, made from `input_text`."""
     yield from check_format(text, "features", FORMAT_RULES)
     rows = []
     for line_number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         if row := parse_row(line):
             rows.append(row)
         elif line.strip():
-            yield make_format_finding(
+            yield build_format_finding(
                 "invalid row",
                 f"line {line_number} is {line[:60]!r}; "
                 "expected a label and index:value pairs",
@@ -144,10 +141,9 @@ def align_rows(
     model: int,
     index_offset: int,
 ) -> list[Review]:
-    """Pair the numbered `input_lines` with `rows`, and decode the rows' indices.
+    """Pair each numbered review with its row, and decode the row's indices to words.
 
-    An index is read as the one in `dictionary` plus `index_offset`. `model` selects
-    the expected words.
+    An `index_offset` of 1 tests the hypothesis that the script numbers words from 1.
     """
     word_by_index = {index + index_offset: word for word, index in dictionary.items()}
     reviews = []
@@ -161,7 +157,7 @@ def align_rows(
 
 
 def count_correct_words(reviews: list[Review]) -> int:
-    """Count the expected words that are present in the rows of `reviews`."""
+    """Count the expected words that the rows contain."""
     return sum(
         len(set(review.actual_words) & set(review.expected_words)) for review in reviews
     )
@@ -170,7 +166,7 @@ def count_correct_words(reviews: list[Review]) -> int:
 def list_occurrences(
     review: Review, words: list[str], excluded: list[str]
 ) -> list[Occurrence]:
-    """Return the occurrences in `review` of the `words` that are not in `excluded`."""
+    """Return the review's frequency of each of `words` that is not `excluded`."""
     excluded_set = set(excluded)
     return [
         Occurrence(review.number, word, review.word_counts[word])
@@ -180,7 +176,7 @@ def list_occurrences(
 
 
 def check_extra_words(reviews: list[Review]) -> Iterator[Finding]:
-    """Report unexpected words in the rows of `reviews`.
+    """Report words that a row should not contain.
 
     A wrong threshold is diagnosed only if most of the words that it affects are kept.
     """
@@ -209,7 +205,7 @@ def check_extra_words(reviews: list[Review]) -> Iterator[Finding]:
 def check_missing_words(
     reviews: list[Review], model: int, first_word: str
 ) -> Iterator[Finding]:
-    """Report expected words that the rows of `reviews` omit under `model`.
+    """Report expected words that a row omits.
 
     A hypothesis is diagnosed only if every word that it would drop is missing, and
     few other words are. `first_word` is the dictionary word with index 0.
@@ -249,7 +245,7 @@ def check_missing_words(
 
 
 def check_duplicates(reviews: list[Review]) -> Iterator[Finding]:
-    """Report the first repeated feature in the rows of `reviews`."""
+    """Report the first feature that a row repeats."""
     duplicates = [
         (Occurrence(review.number, word, review.word_counts[word]), count)
         for review in reviews
@@ -269,7 +265,7 @@ def check_duplicates(reviews: list[Review]) -> Iterator[Finding]:
 
 
 def check_values(reviews: list[Review]) -> Iterator[Finding]:
-    """Report the first feature value other than 1 in the rows of `reviews`."""
+    """Report the first feature value other than 1."""
     wrong_values = [
         (Occurrence(review.number, word, review.word_counts[word]), value)
         for review in reviews
@@ -286,7 +282,7 @@ def check_values(reviews: list[Review]) -> Iterator[Finding]:
 
 
 def check_order(reviews: list[Review], dictionary: dict[str, int]) -> Iterator[Finding]:
-    """Report the first of `reviews` whose `dictionary` words are out of order."""
+    """Report the first row out of order, and a sort key that explains every row."""
     actual_orders = {
         review.number: [
             word for word in dict.fromkeys(review.actual_words) if word in dictionary

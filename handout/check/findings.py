@@ -84,7 +84,7 @@ class Finding(NamedTuple):
         return self.code, self.variant, self.diagnosis
 
     def add_context(self, context: str) -> Finding:
-        """Return a copy whose observation starts with `context`, such as a file."""
+        """Return a copy with a prefix, such as a file name, on its observation."""
         return self._replace(observation=f"{context}: {self.observation}")
 
 
@@ -106,7 +106,7 @@ COMMON_FORMAT_RULES = [
 ]
 
 
-def make_format_finding(variant: str, message: str) -> Finding:
+def build_format_finding(variant: str, message: str) -> Finding:
     observation = f"format error: {message}"
     return Finding(Code.FORMAT, observation, category=Category.FORMAT, variant=variant)
 
@@ -123,4 +123,4 @@ def check_format(
             line_number = text.count("\n", 0, match.start()) + 1
             problem = rule.problem.format(match[0].strip()[:30])
             message = f"line {line_number} {problem}; expected {rule.expected}"
-            yield make_format_finding(f"{file_kind} {rule.pattern}", message)
+            yield build_format_finding(f"{file_kind} {rule.pattern}", message)

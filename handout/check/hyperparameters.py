@@ -66,7 +66,7 @@ WRONG_LATER_EPOCHS = Finding(
 )
 
 
-def make_residual_finding(step_rule: StepRule) -> Finding:
+def build_residual_finding(step_rule: StepRule) -> Finding:
     return Finding(
         Code.RESIDUAL,
         "its updates do not decrease as an example's probability approaches its label; "
@@ -75,7 +75,7 @@ def make_residual_finding(step_rule: StepRule) -> Finding:
     )
 
 
-def make_update_finding(step_rule: StepRule) -> Finding:
+def build_update_finding(step_rule: StepRule) -> Finding:
     return Finding(
         Code.UPDATE,
         "no step size and epoch count reproduce its labels; check that the update is "
@@ -84,7 +84,7 @@ def make_update_finding(step_rule: StepRule) -> Finding:
     )
 
 
-def make_probe_examples() -> tuple[Examples, Examples]:
+def build_probe_examples() -> tuple[Examples, Examples]:
     """Return the training and the test examples."""
     indices = count(1)
     words = {
@@ -144,17 +144,17 @@ def is_step_size_consistent(mask: np.ndarray, step_size: float) -> bool:
 
 
 def probe_hyperparameters(trainer: Trainer) -> list[Finding]:
-    """Check the step size and the epoch count of `trainer`."""
+    """Check the step size and the epoch count, with control runs if one is wrong."""
     if trainer.is_unrolled:
         return probe_first_epoch(trainer)
-    train, test = make_probe_examples()
+    train, test = build_probe_examples()
     labels = trainer.predict(train, test)
     mask = find_consistent_hyperparameters(labels)
     step_size = trainer.step_rule.compute_step_size(len(train))
     if is_step_size_consistent(mask[PROBE_EPOCHS - 1], step_size):
         return []
     if mask[:, 0].any():  # the smallest step size leaves every residual at 1/2
-        raise ProbeError(make_residual_finding(trainer.step_rule))
+        raise ProbeError(build_residual_finding(trainer.step_rule))
 
     # If the largest step size is consistent, the weights stopped changing after their
     # first update. Many bugs have that effect, so these labels measure nothing.
@@ -168,13 +168,13 @@ def probe_hyperparameters(trainer: Trainer) -> list[Finding]:
         findings = [FIXED_EPOCHS]
         epoch_counts = (np.flatnonzero(mask.any(axis=1)) + 1).tolist()
     elif offsets and not is_saturated:
-        findings = make_offset_findings(offsets)
+        findings = build_offset_findings(offsets)
         epoch_counts = [PROBE_EPOCHS + offset for offset in offsets]
     else:
         return probe_first_epoch(trainer)
     step_mask = mask[[epoch_count - 1 for epoch_count in epoch_counts]].any(axis=0)
     findings += check_step_size(trainer, len(train), step_mask, epoch_counts)
-    return findings or [make_update_finding(trainer.step_rule)]
+    return findings or [build_update_finding(trainer.step_rule)]
 
 
 def find_epoch_offsets(mask: np.ndarray, control_mask: np.ndarray) -> list[int]:
@@ -192,7 +192,7 @@ def find_epoch_offsets(mask: np.ndarray, control_mask: np.ndarray) -> list[int]:
     ]
 
 
-def make_offset_findings(offsets: list[int]) -> list[Finding]:
+def build_offset_findings(offsets: list[int]) -> list[Finding]:
     """Diagnose the epoch count if `offsets` has one value, and it is not 0."""
     if len(offsets) > 1 or offsets == [0]:
         return []
@@ -205,9 +205,9 @@ def make_offset_findings(offsets: list[int]) -> list[Finding]:
 
 
 def is_trained_at_zero_epochs(trainer: Trainer, labels: list[int]) -> bool:
-    """Return whether `trainer` predicts the test `labels` even with num_epoch = 0."""
+    """Return whether the script still predicts `labels` with num_epoch = 0."""
     try:
-        return trainer.predict(*make_probe_examples(), 0) == labels
+        return trainer.predict(*build_probe_examples(), 0) == labels
     except ProbeError as error:
         if error.args[0].code is Code.INCONCLUSIVE_TIMEOUT:
             raise
@@ -215,16 +215,16 @@ def is_trained_at_zero_epochs(trainer: Trainer, labels: list[int]) -> bool:
 
 
 def probe_first_epoch(trainer: Trainer) -> list[Finding]:
-    """Check the step size of `trainer` with its epochs unrolled into one.
+    """Check the step size with the epochs unrolled into one.
 
     If that gives the labels of SGD, `trainer` stays unrolled for the later probes.
     """
-    train, test = make_probe_examples()
+    train, test = build_probe_examples()
     unrolled = replace(trainer, is_unrolled=True)
     mask = find_consistent_hyperparameters(unrolled.predict(train, test))
     step_mask = mask[PROBE_EPOCHS - 1]
     if step_mask[0] or step_mask[-1] or not step_mask.any():
-        return [make_update_finding(trainer.step_rule)]
+        return [build_update_finding(trainer.step_rule)]
     example_count = PROBE_EPOCHS * len(train)
     findings = check_step_size(unrolled, example_count, step_mask, [PROBE_EPOCHS])
     if any(finding.code is Code.UPDATE for finding in findings):
@@ -236,10 +236,10 @@ def probe_first_epoch(trainer: Trainer) -> list[Finding]:
 def check_step_size(
     trainer: Trainer, example_count: int, step_mask: np.ndarray, epoch_counts: list[int]
 ) -> list[Finding]:
-    """Diagnose a `step_mask` over CANDIDATE_STEP_SIZES that excludes the expected one.
+    """Diagnose the step size if `step_mask` excludes the expected one.
 
-    It was measured on `trainer` with N = `example_count`, assuming one of
-    `epoch_counts`. The control repeats that run with N doubled.
+    The mask holds the candidates that explain a run on `example_count` examples with
+    one of `epoch_counts`. The control repeats that run with twice as many examples.
     """
     expected = trainer.step_rule.compute_step_size(example_count)
     if not step_mask.any() or is_step_size_consistent(step_mask, expected):
@@ -248,7 +248,7 @@ def check_step_size(
     is_undivided = trainer.step_rule is StepRule.UNDIVIDED
     if is_undivided and is_step_size_consistent(step_mask, 1.1 * expected):
         return []
-    train, test = make_probe_examples()
+    train, test = build_probe_examples()
     padding = [(i % 2, list(range(10_000, 10_010))) for i in range(len(train))]
     labels = trainer.predict(train[:2] + padding + train[2:], test)
     rows = [epoch_count - 1 for epoch_count in epoch_counts]
@@ -257,7 +257,7 @@ def check_step_size(
     if not control_mask.any() or is_step_size_consistent(
         control_mask, control_expected
     ):
-        return [make_update_finding(trainer.step_rule)]
+        return [build_update_finding(trainer.step_rule)]
 
     low, high = CANDIDATE_STEP_SIZES[step_mask][[0, -1]]
     actual = f"at least {low:.2g}" if step_mask[-1] else f"{low:.2g} to {high:.2g}"

@@ -17,7 +17,7 @@ INPUT_TEXTS = {
 
 
 def find_missing_module(script: Script, dictionary: dict[str, int]) -> str:
-    """Run `script` with `dictionary`; return the module that it fails to import."""
+    """Run the script on a tiny input; return the module it cannot import, or ""."""
     try:
         run_probe(script, [INPUT_TEXTS[script.path.name]] * 3, dictionary, 1)
     except ProbeError as error:
@@ -28,7 +28,7 @@ def find_missing_module(script: Script, dictionary: dict[str, int]) -> str:
 def probe_imports(
     script: Script, dictionary: dict[str, int]
 ) -> tuple[Script, list[Finding]]:
-    """Report each third-party module without which `script` fails on `dictionary`.
+    """Report each third-party module without which the script fails.
 
     The returned script can import those modules, so that the other checks still run.
     Its other third-party imports fail, as on the autograder.

@@ -11,8 +11,8 @@ from handout.check.findings import (
     Code,
     Finding,
     FormatRule,
+    build_format_finding,
     check_format,
-    make_format_finding,
 )
 
 NUMBER_PATTERN = re.compile(r"-?\d+(?:\.(\d*))?(?:e[-+]?\d+)?")
@@ -49,7 +49,6 @@ def parse_labels(text: str) -> list[int]:
 
 
 def parse_metrics(text: str) -> list[ReportedMetric]:
-    """Return the numbers in the metrics file `text`."""
     return [
         ReportedMetric(match[0], len(match[1] or ""))
         for match in NUMBER_PATTERN.finditer(text)
@@ -57,12 +56,10 @@ def parse_metrics(text: str) -> list[ReportedMetric]:
 
 
 def check_label_format(text: str) -> Iterator[Finding]:
-    """Yield the format errors in the label file `text`."""
     return check_format(text, "labels", LABEL_FORMAT_RULES)
 
 
 def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
-    """Check the format of the label file `text`, and compare it with `expected`."""
     yield from check_label_format(text)
     actual = parse_labels(text)
     if len(actual) != len(expected):
@@ -78,19 +75,18 @@ def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
 
 
 def check_metrics_format(text: str) -> Iterator[Finding]:
-    """Yield the format errors in the metrics file `text`."""
     yield from check_format(text, "metrics", [])
     lines = [line.rstrip() for line in text.removeprefix("\ufeff").split("\n")]
     stripped_text = "\n".join(filter(None, lines))
     if NUMBER_PATTERN.sub("#", stripped_text) != METRICS_TEMPLATE:
-        yield make_format_finding(
+        yield build_format_finding(
             "metrics template",
             f"it contains {stripped_text[:80]!r}; expected two lines "
             "like 'error(train): 0.092500', for train and then test",
         )
     for metric in parse_metrics(text):
         if metric.decimal_count != 6:
-            yield make_format_finding(
+            yield build_format_finding(
                 "decimals",
                 f"{metric.text[:30]!r} does not have six decimals; "
                 "write f'{error:.6f}', not str(error) or round(error, 6)",
@@ -119,7 +115,7 @@ def check_metrics(
 def check_error_rates(
     metrics: list[ReportedMetric], error_rates: np.ndarray
 ) -> Iterator[Finding]:
-    """Compare the two `metrics` with the train and test `error_rates`, shape (2,)."""
+    """Diagnose reported numbers that are not the train and test `error_rates`."""
 
     def matches_metrics(values: np.ndarray) -> bool:
         return all(map(ReportedMetric.is_close_to, metrics, values, strict=True))

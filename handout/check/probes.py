@@ -43,9 +43,9 @@ def extend_dictionary(dictionary: dict[str, int]) -> dict[str, int]:
 def run_probe(
     script: Script, inputs: list[str], dictionary: dict[str, int], final_argument: int
 ) -> list[str]:
-    """Run `script` on the three `inputs` and `dictionary`; return its three outputs.
+    """Return the script's three outputs, or raise ProbeError if it fails.
 
-    `final_argument` is feature_flag or num_epoch.
+    `inputs` holds the train, validation and test files' contents.
     """
     entries = "".join(f"{word} {index}\n" for word, index in dictionary.items())
     contents = [text.encode() for text in [*inputs, entries]]
@@ -58,7 +58,7 @@ def run_probe(
     return [(content or b"").decode(errors="replace") for content in result.files]
 
 
-def make_dictionary_size_finding(finding: Finding) -> Finding:
+def build_dictionary_size_finding(finding: Finding) -> Finding:
     """Diagnose a `finding` that occurs only with the extended dictionary."""
     if finding.code is Code.INCONCLUSIVE_TIMEOUT:
         return finding
@@ -68,8 +68,7 @@ def make_dictionary_size_finding(finding: Finding) -> Finding:
     return Finding(Code.DICTIONARY_SIZE, observation, diagnosis, Category.EXECUTION)
 
 
-def make_unchecked_finding(probe_names: list[str]) -> Finding:
-    """Report that the probes for `probe_names` did not run."""
+def build_unchecked_finding(probe_names: list[str]) -> Finding:
     observation = (
         f"probes skipped: {', '.join(probe_names)}. "
         "Resolve the findings above and run the check again."
@@ -80,7 +79,7 @@ def make_unchecked_finding(probe_names: list[str]) -> Finding:
 def probe_feature_script(
     script: Script, dictionary: dict[str, int]
 ) -> Iterator[Finding]:
-    """Probe the feature.py `script` with `dictionary`, then with an extended one."""
+    """Probe both models, and then a dictionary larger than the course's."""
     first, *_, last = dictionary
     reviews = (
         "1\twell worth seeing twice twice , and and and and more . \n"
@@ -96,20 +95,19 @@ def probe_feature_script(
                     yield finding.add_context(f"model {model}, {split} file")
     except ProbeError as error:
         yield error.args[0]
-        yield make_unchecked_finding(["dictionary size"])
+        yield build_unchecked_finding(["dictionary size"])
         return
 
     if size_finding := probe_high_index_word(script, extend_dictionary(dictionary)):
-        if probe_high_index_word(
-            script, dictionary
-        ):  # control: the size is not the cause
-            yield make_unchecked_finding(["dictionary size"])
+        fails_with_course_dictionary = probe_high_index_word(script, dictionary)
+        if fails_with_course_dictionary:
+            yield build_unchecked_finding(["dictionary size"])
         else:
-            yield make_dictionary_size_finding(size_finding)
+            yield build_dictionary_size_finding(size_finding)
 
 
 def probe_high_index_word(script: Script, dictionary: dict[str, int]) -> Finding | None:
-    """Check that the feature.py `script` keeps a word near the end of `dictionary`."""
+    """Check that feature.py keeps a word near the end of the dictionary."""
     word = list(dictionary)[-2]
     reviews = f"1\tgood {word} . \n" * 3
     try:

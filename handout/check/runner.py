@@ -96,7 +96,6 @@ class Script(NamedTuple):
         return RunResult(files, cpu_seconds, failure)
 
     def build_command(self, arguments: list[str]) -> list[str]:
-        """Return the command line that runs the script with `arguments`."""
         command = [self.interpreter.path, "-B"]
         if self.blocked_modules:
             command += ["-c", LAUNCHER.format(names=sorted(self.blocked_modules))]
@@ -139,10 +138,7 @@ def read_output_file(path: Path) -> bytes | None:
 def run_process(
     command: list[str], directory: Path, timeout_seconds: float
 ) -> tuple[int | None, str]:
-    """Run `command` in `directory`; return its exit status and the tail of its output.
-
-    The status is None if the process was killed after `timeout_seconds`.
-    """
+    """Return the exit status, which is None after a timeout, and the output's tail."""
     process = subprocess.Popen(
         command,
         bufsize=0,
@@ -175,7 +171,6 @@ def read_tail(stream: IO[bytes], tail: bytearray) -> None:
 
 
 def kill_process_tree(process: subprocess.Popen) -> None:
-    """Kill `process` and its descendants, and wait for it."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):  # all have already exited
             os.killpg(process.pid, signal.SIGKILL)

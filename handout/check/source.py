@@ -21,7 +21,7 @@ REMOVED_MODULES = """
 
 
 def parse_file(path: Path, version: tuple[int, int] | None = None) -> ast.Module:
-    """Parse `path` with the grammar of Python `version`, by default the current one."""
+    """Parse with the grammar of Python `version`, by default the current one."""
     with warnings.catch_warnings(action="ignore"):  # such as the SyntaxWarning for "\d"
         return ast.parse(path.read_bytes(), feature_version=version)
 
@@ -44,7 +44,6 @@ def parse_local_modules(script: Path) -> dict[Path, ast.Module]:
 
 
 def iter_imports(tree: ast.Module) -> Iterator[str]:
-    """Yield the name of each module that `tree` imports."""
     for node in ast.walk(tree):
         match node:
             case ast.Import(names=aliases):

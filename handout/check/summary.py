@@ -9,7 +9,7 @@ RUNTIME_BUDGET_SECONDS = 60  # the assignment's limit per model on the large dat
 
 
 def format_runtime(seconds_by_script: dict[str, float]) -> str:
-    """Compare the total of `seconds_by_script` with the assignment's limit."""
+    """Compare the scripts' total CPU time with the assignment's limit."""
     total = sum(seconds_by_script.values())
     line = (
         f"  both scripts took {total:.1f} s of the {RUNTIME_BUDGET_SECONDS} s allowed"
@@ -21,7 +21,7 @@ def format_runtime(seconds_by_script: dict[str, float]) -> str:
 
 
 def format_status(category: Category, *checkers: ScriptChecker) -> str:
-    """Return the summary's status for the findings of `checkers` in `category`."""
+    """Return "no errors" only if every check in `category` ran and passed."""
     names = [
         checker.name
         for checker in checkers
@@ -44,7 +44,7 @@ def format_status(category: Category, *checkers: ScriptChecker) -> str:
 
 
 def format_summary(feature_checker: ScriptChecker, lr_checker: ScriptChecker) -> str:
-    """Return the end of the report, from `feature_checker` and `lr_checker`."""
+    """Return the number of matching files and, after a finding, each category."""
     checkers = feature_checker, lr_checker
     match_count = sum(checker.match_count for checker in checkers)
     file_count = sum(checker.file_count for checker in checkers)

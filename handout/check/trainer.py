@@ -38,7 +38,7 @@ class Trainer:
     def predict(
         self, train: Examples, test: Examples, epoch_count: int = PROBE_EPOCHS
     ) -> list[int]:
-        """Return the labels of `test` after `epoch_count` epochs on `train`."""
+        """Train on `train` and return the labels of `test`, or raise ProbeError."""
         if self.is_unrolled:
             train, epoch_count = epoch_count * train, 1
         splits = [train, VALIDATION_EXAMPLES, test]
@@ -64,12 +64,11 @@ class Trainer:
         return predictions
 
     def run_script(self, splits: list[Examples], epoch_count: int) -> list[str]:
-        """Return the three outputs for the three `splits` and `epoch_count`."""
         inputs = list(map(self.format_examples, splits))
         return run_probe(self.script, inputs, self.dictionary, epoch_count)
 
     def format_examples(self, examples: Examples) -> str:
-        """Return `examples` in the format that feature.py writes."""
+        """Format as feature.py does, with the dummy words around each example."""
         lines = []
         for label, words in examples:
             features = [f"{index}:1" for index in self.prefix + words + self.suffix]

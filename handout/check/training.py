@@ -13,16 +13,15 @@ from handout.check.hyperparameters import (
 from handout.check.probes import (
     EXTENDED_DICTIONARY_SIZE,
     ProbeError,
+    build_dictionary_size_finding,
+    build_unchecked_finding,
     extend_dictionary,
-    make_dictionary_size_finding,
-    make_unchecked_finding,
 )
 from handout.check.runner import Script
 from handout.check.trainer import PROBE_EPOCHS, Trainer
 
-EXAMPLE_COUNT = (
-    40  # more than the later probes have, so unread examples are found first
-)
+# More than the later probes have, so that unread examples are found first.
+EXAMPLE_COUNT = 40
 CONTROL_WORD = 100  # an index that no solution treats specially
 WRONG_BIAS_SCALE = Finding(
     Code.LEARNING,
@@ -35,7 +34,7 @@ WRONG_BIAS_SCALE = Finding(
 def probe_lr_script(
     script: Script, dictionary: dict[str, int], step_rule: StepRule
 ) -> Iterator[Finding]:
-    """Run every probe on the lr.py `script`, with the course's `dictionary`.
+    """Run the probes in order.
 
     Each probe assumes what the earlier ones check, so a ProbeError skips the rest.
     """
@@ -59,11 +58,11 @@ def probe_lr_script(
         yield error.args[0]
     yield from trainer.format_findings
     if pending:
-        yield make_unchecked_finding(pending)
+        yield build_unchecked_finding(pending)
 
 
 def find_unlearned_positions(trainer: Trainer) -> list[str]:
-    """Return those of a row's "first" and "last" features that `trainer` ignores.
+    """Return which of a row's "first" and "last" features the script ignores.
 
     Raise ProbeError if it does not learn the middle one, or unseen words have weights.
     """
@@ -102,7 +101,7 @@ def find_unlearned_positions(trainer: Trainer) -> list[str]:
 
 
 def probe_learning(trainer: Trainer) -> Iterator[Finding]:
-    """Check that `trainer` learns every feature of a row.
+    """Check that the script learns every feature of a row.
 
     If it drops a first or last feature, `trainer` pads its rows from then on. That is
     the control for the diagnosis, and it lets the other probes run.
@@ -122,7 +121,7 @@ def probe_learning(trainer: Trainer) -> Iterator[Finding]:
 def find_unlearned_examples(
     trainer: Trainer, example_count: int, first_label: int
 ) -> list[int]:
-    """Return the indices, below `example_count`, of examples that `trainer` ignores.
+    """Return the indices of the training examples that the script ignores.
 
     The labels alternate from `first_label`. Test example i has all the words of
     training example i, and two words of each example with the opposite label.
@@ -141,7 +140,7 @@ def find_unlearned_examples(
 
 
 def probe_skipped_examples(trainer: Trainer) -> Iterator[Finding]:
-    """Check that `trainer` learns from every training example.
+    """Check that the script learns from every training example.
 
     A skipped first or last example is diagnosed only if all others are learned, in
     two files that differ in length and in labels.
@@ -169,7 +168,7 @@ def probe_skipped_examples(trainer: Trainer) -> Iterator[Finding]:
 
 
 def probe_bias(trainer: Trainer) -> list[Finding]:
-    """Check the bias of `trainer`, in the first epoch alone if its scale is wrong."""
+    """Check the bias, in the first epoch alone if its scale is wrong."""
     try:
         return list(check_bias(trainer))
     except ProbeError as error:
@@ -181,7 +180,7 @@ def probe_bias(trainer: Trainer) -> list[Finding]:
 
 
 def check_bias(trainer: Trainer) -> Iterator[Finding]:
-    """Check that the bias of `trainer` favours the majority label, for each label."""
+    """Check that unseen words get the majority label, whichever label that is."""
     unseen_words = [1]
     minority_words = list(range(10, 20))
     predicts_majority = []  # for each majority label, one bool per test example
@@ -206,7 +205,7 @@ def check_bias(trainer: Trainer) -> Iterator[Finding]:
 
 
 def can_outweigh_bias(trainer: Trainer, word: int, first_other_word: int = 2) -> bool:
-    """Return whether `trainer` gives `word` a negative weight larger than the bias.
+    """Return whether `word` can learn a negative weight larger than the bias.
 
     The positive examples use six indices from `first_other_word`.
     """
@@ -217,7 +216,7 @@ def can_outweigh_bias(trainer: Trainer, word: int, first_other_word: int = 2) ->
 
 
 def probe_shared_weight(trainer: Trainer) -> Iterator[Finding]:
-    """Check that `trainer` does not use the first or last word's weight as the bias."""
+    """Check that neither the first nor the last word's weight is also the bias."""
     for position, word in {"first": 0, "last": len(trainer.dictionary) - 1}.items():
         if not can_outweigh_bias(trainer, word):
             if not can_outweigh_bias(trainer, CONTROL_WORD):
@@ -233,7 +232,7 @@ def probe_shared_weight(trainer: Trainer) -> Iterator[Finding]:
 def probe_example_order(
     trainer: Trainer, earlier_findings: list[Finding]
 ) -> Iterator[Finding]:
-    """Check that `trainer` visits the examples in file order in each epoch.
+    """Check that the script visits the examples in file order in each epoch.
 
     Of two examples with the same words and opposite labels, the later one decides the
     prediction. Two earlier examples outweigh one later example, after any number of
@@ -290,7 +289,7 @@ def probe_example_order(
 
 
 def probe_dictionary_size(trainer: Trainer) -> Iterator[Finding]:
-    """Check that `trainer` learns the additional words of an extended dictionary.
+    """Check that the script learns the additional words of an extended dictionary.
 
     The first of them has the index at which a hard-coded size puts the bias.
     """
@@ -303,6 +302,6 @@ def probe_dictionary_size(trainer: Trainer) -> Iterator[Finding]:
     except ProbeError as error:
         finding = error.args[0]
     if can_outweigh_bias(trainer, CONTROL_WORD):
-        yield make_dictionary_size_finding(finding)
+        yield build_dictionary_size_finding(finding)
     else:
-        yield make_unchecked_finding(["dictionary size"])
+        yield build_unchecked_finding(["dictionary size"])

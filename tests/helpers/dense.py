@@ -6,7 +6,7 @@ import numpy as np
 
 
 def format_features(reviews_path, dictionary_path, model):
-    """Return the expected feature file under `model`, for well-formed input files."""
+    """Return the expected feature file. The input files must be well-formed."""
     entries = Path(dictionary_path).read_text().splitlines()
     dictionary = dict(entry.split() for entry in entries)
     rows = []
@@ -34,17 +34,16 @@ def read_design_matrix(path, vocabulary_size):
 
 
 def compute_probability(theta, x):
-    """Return p(y = 1 | `x`; `theta`)."""
     return np.exp(x @ theta) / (1 + np.exp(x @ theta))
 
 
 def compute_loss(theta, x, y):
-    """Return the average negative log-likelihood of `y` given `x` and `theta`."""
+    """Return the average negative log-likelihood."""
     return np.mean(-y * (x @ theta) + np.log(1 + np.exp(x @ theta)))
 
 
 def run_sgd(x, y, alpha, epoch_count):
-    """Return theta at epochs 0 to `epoch_count` of SGD on `x`, `y` at rate `alpha`."""
+    """Return theta at epochs 0 to `epoch_count`."""
     thetas = [np.zeros(x.shape[1])]
     for _ in range(epoch_count):
         theta = thetas[-1]
