@@ -145,13 +145,11 @@ def test_skipped_probes_are_listed_and_no_cause_is_claimed(small_data_only):
     assert "  Features:      not fully checked\n" in report
 
 
-def test_failure_only_on_course_data_leaves_categories_not_fully_checked(
+def test_missing_outputs_on_course_data_leave_categories_not_fully_checked(
     handout_directory,
 ):
-    _, report = run_checker(
-        feature_setup="import sys; assert sys.argv[4] != 'dict.txt'",
-        lr_setup="import sys; sys.argv[4] != 'dict.txt' or sys.exit()",  # no outputs
-    )
+    exit_early = "import sys\nif sys.argv[4] == 'dict.txt': sys.exit()"
+    _, report = run_checker(feature_setup=exit_early, lr_setup=exit_early)
     assert report.count(", on synthetic inputs:\n  ok\n") == 2
     assert "both scripts took" not in report
     assert parse_summary(report) == [
@@ -207,6 +205,8 @@ def test_timeout_with_high_cpu_time_gives_speed_hint_after_probe_diagnoses(
     assert report.count("does not divide") == 1
     assert "120 s; check that the dot product and the update are sparse" in report
     assert "cause: it imports nltk_data, which is neither" in report
+    assert "both scripts took" not in report
+    assert "  Error rates:   not fully checked\n" in report
 
 
 def test_timeout_with_low_cpu_time_is_not_checked(small_data_only, monkeypatch):

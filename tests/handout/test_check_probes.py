@@ -38,7 +38,7 @@ class Bug(NamedTuple):
 
     def matches_finding(self, finding):
         return (
-            finding.code == self.code
+            finding.code is self.code
             and bool(finding.diagnosis) == bool(self.diagnosis)
             and self.diagnosis in finding.diagnosis + "\n"
             and self.observation in finding.observation

@@ -1,4 +1,4 @@
-"""handout.rebuild: each compression of source, and invalid sources."""
+"""handout.rebuild: each kind of source, and invalid sources."""
 
 import io
 import random
@@ -12,7 +12,7 @@ from threading import Thread
 import pytest
 
 from handout import corpus
-from handout.rebuild import read_digests
+from handout.rebuild import INPUTS, load_inputs, read_digests
 from tests.helpers.commands import (
     run_expecting_error,
     run_expecting_success,
@@ -56,37 +56,36 @@ def write_archive(files, prefix="txt_sentoken/"):
     return "corpus.tar.gz"
 
 
-def assert_rebuild_matches(source, handout_directory):
-    assert "All 31 files match" in run_expecting_success(
-        "handout.rebuild", source, "out", **NO_PROXY
-    )
-    for name in read_digests():
-        assert Path("out", name).read_bytes() == (handout_directory / name).read_bytes()
+def assert_inputs_match(source, handout_directory):
+    expected = {name: (handout_directory / name).read_bytes() for name in INPUTS}
+    inputs = load_inputs(source)
+    assert [name for name in INPUTS if inputs[name] != expected[name]] == []
 
 
 def test_rebuild_from_url_does_not_extract_member_paths(
     reviews, server_url, handout_directory, tmp_path
 ):
-    assert_rebuild_matches(
-        f"{server_url}/{write_archive(reviews, f'{tmp_path}/escaped/')}",
-        handout_directory,
-    )
+    url = f"{server_url}/{write_archive(reviews, f'{tmp_path}/escaped/')}"
+    report = run_expecting_success("handout.rebuild", url, "out", **NO_PROXY)
+    assert "All 31 files match" in report
+    for name in read_digests():
+        assert Path("out", name).read_bytes() == (handout_directory / name).read_bytes()
     assert not Path("escaped").exists()
 
 
-def test_rebuild_from_extracted_directory(reviews, handout_directory):
+def test_inputs_from_extracted_directory(reviews, handout_directory):
     for name, content in reviews.items():
         Path("movie_reviews", name).parent.mkdir(parents=True, exist_ok=True)
         write_file(f"movie_reviews/{name}", content)
-    assert_rebuild_matches("movie_reviews", handout_directory)
+    assert_inputs_match("movie_reviews", handout_directory)
 
 
-def test_rebuild_from_course_handout_ignores_macosx_directory(handout_directory):
+def test_inputs_from_course_handout_ignore_macosx_directory(handout_directory):
     for directory in ("unzipped/__MACOSX/largedata", "unzipped/in/handout"):
         Path(directory).mkdir(parents=True)
     for name in ("dict.txt", "largedata", "smalldata"):
         Path("unzipped/in/handout", name).symlink_to(handout_directory / name)
-    assert_rebuild_matches("unzipped", handout_directory)
+    assert_inputs_match("unzipped", handout_directory)
 
 
 def test_corpus_with_wrong_digest_is_rejected(server_url):

@@ -43,17 +43,18 @@ def test_loss_curves_match_expected_values(
     assert (np.diff(curve[2:]) < 0).all()
 
 
-def test_generated_tables_match_committed_files_and_docs(handout_directory, checkout):
-    for name in ("dict.txt", "largedata"):
-        (checkout / "handout" / name).symlink_to(handout_directory / name)
-    for name in ("errors.md", "order.md"):
-        (checkout / "plots" / name).unlink()
-        assert "course" in run_expecting_success(
-            "plots.draw", name, PYTHONPATH=str(checkout)
-        )
-        assert read_file(checkout / "plots" / name) == read_file(ROOT / "plots" / name)
-        assert read_file(ROOT / "plots" / name) in SOLUTIONS_PAGE
-    errors = read_file(checkout / "plots" / "errors.md")
+def test_generated_tables_match_committed_files_and_docs(
+    handout_directory, tmp_path, monkeypatch, capsys
+):
+    names = ["errors.md", "order.md"]
+    monkeypatch.setattr(draw, "ROOT", tmp_path)
+    monkeypatch.setattr("sys.argv", ["plots.draw", *names])
+    draw.main()  # in this process, to reuse the other tests' cached training runs
+    assert "in plots/, from the course's large data" in capsys.readouterr().out
+    for name in names:
+        assert read_file(f"plots/{name}") == read_file(ROOT / "plots" / name)
+        assert read_file(f"plots/{name}") in SOLUTIONS_PAGE
+    errors = read_file("plots/errors.md")
     assert (
         "1, 50 epochs | 0.1150 | 0.2425 |\n| Model 2, 50 epochs | 0.0792 | 0.2075 |"
         in errors
@@ -125,7 +126,8 @@ def test_without_course_data_sample_plots_go_to_build_directory(checkout):
         "plots.draw", PYTHONPATH=str(checkout)
     )
     first_run = read_outputs("build/plots")
-    run_expecting_success("plots.draw", PYTHONPATH=str(checkout))
+    (checkout / "build/plots/rates.png").unlink()
+    run_expecting_success("plots.draw", "rates.png", PYTHONPATH=str(checkout))
     assert (
         read_outputs("build/plots") == first_run != committed == read_outputs("plots")
     )

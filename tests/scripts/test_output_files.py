@@ -216,17 +216,26 @@ def test_input_above_size_limits_is_rejected(tmp_path_factory):
         file.write("1\tcafé\n".encode())  # valid, so only the file size fails line 1
         file.truncate(feature.MAX_FILE_BYTES + 1)
     write_file("long", "1\t" + "a" * feature.MAX_LINE_LENGTH)
-    infinite_stdin = 'yes "1$(printf "\\t%0100000d" 0)" 2> /dev/null | "$@"'
-    for path, location in {huge: "huge:1", "long": "long:1", "-": "-:10000"}.items():
-        error_line = run_expecting_error(
-            *build_arguments(*"abc", last_input=path), shell=infinite_stdin
-        )
-        assert f"{location}: the limit is 1,000,000,000 bytes" in error_line
+    for path in (huge, "long"):
+        error_line = run_expecting_error(*build_arguments(*"abc", last_input=path))
+        assert f"{path}:1: the limit is 1,000,000,000 bytes" in error_line
+
+
+def test_size_limit_counts_the_bytes_of_a_pipe(monkeypatch):
+    monkeypatch.setattr(feature, "MAX_FILE_BYTES", 80)
+    reader, writer = os.pipe()
+    os.write(writer, "1\tcafé\n".encode() * 20)  # 8 bytes per line
+    os.close(writer)
+    with pytest.raises(feature.InputError, match=":11: the limit is 80 bytes"):
+        list(feature.read_lines(f"/dev/fd/{reader}"))
+    os.close(reader)
 
 
 @require_linux("limit on memory")
 def test_memory_error_is_reported_in_one_line():
-    write_file("dict", "".join(f"w{index} {index}\n" for index in range(2_000_000)))
-    result = run_command(*build_arguments(*"abc"), shell='ulimit -v 150000; "$@"')
+    infinite_dictionary = r"""awk 'BEGIN { for (;;) printf "%05000d %d\n", ++i, i }'"""
+    arguments = ["feature", "in", "in", "in", "-", "a", "b", "c", 1]
+    shell = f'ulimit -v 150000; {infinite_dictionary} 2> /dev/null | "$@"'
+    result = run_command(*arguments, shell=shell)
     assert result.returncode == 1
     assert result.stderr.endswith("error: out of memory\n")
