@@ -24,7 +24,7 @@ class Candidate:
     keys: set[str]  # the normalized cells
     number_keys: set[str]  # those of type NUMBER
     category_keys: set[str]  # those of type CATEGORY
-    may_have_typo: bool  # could be a text with a mistyped label
+    is_possible_typo: bool  # could be a text with a mistyped label
     is_full: bool  # has a cell in every column that is not almost empty
     follows_empty_line: bool  # more empty lines precede it than follow it
     min_width_below: int
@@ -89,7 +89,7 @@ def find_candidates(
             category_keys={
                 key for key, cell_type in typed_keys if cell_type is CellType.CATEGORY
             },
-            may_have_typo=may_have_typo(cells, types),
+            is_possible_typo=is_possible_typo(cells, types),
             is_full=all(
                 cell.strip() or profile.is_almost_empty for profile, cell in cells
             ),
@@ -101,7 +101,7 @@ def find_candidates(
     return candidates
 
 
-def may_have_typo(
+def is_possible_typo(
     cells: list[tuple[ColumnProfile, str]], types: list[CellType | None]
 ) -> bool:
     """Return whether a row has a text, and differs from the data only in one label."""
@@ -113,7 +113,7 @@ def may_have_typo(
     return (
         len(differing_columns) == 1
         and differing_columns[0].is_categorical
-        and any(profile.resembles_texts(cell) for profile, cell in cells)
+        and any(profile.is_like_texts(cell) for profile, cell in cells)
     )
 
 

@@ -66,7 +66,7 @@ class ColumnProfile:
     def shape_counts(self) -> Counter[TextShape]:
         return Counter(map(get_text_shape, islice(self.counts, TEXT_SAMPLE_SIZE)))
 
-    def resembles_texts(self, cell: str) -> bool:
+    def is_like_texts(self, cell: str) -> bool:
         """Return whether `cell` is a phrase whose shape is common in a text column."""
         shape = get_text_shape(cell)
         if shape.word_count < 2 or self.is_categorical:

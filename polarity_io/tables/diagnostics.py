@@ -29,11 +29,11 @@ def check_single_column(
 ) -> None:
     """Reject `table`, which has no delimiter, if the hints of `sample` need one.
 
-    If it may be a CSV table below a title, the error has `suggest_options`.
+    If it may be a CSV table below a preamble, the error has `suggest_options`.
     """
     if sample.is_name_above_commas and not sample.hints.get_requested_names():
         raise table.make_error(
-            "this row is either a title or the header of one column with commas in its "
+            "this row is either a preamble or the header of one column with commas in its "
             f"cells; give {format_options(sample, table, suggest_options)} if it is "
             "the header, or else delete it"
         )
@@ -62,7 +62,7 @@ def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> 
         )
     if short_rows and is_headerless:
         hint = describe_misplaced_header(sample, table) or (
-            "; an empty cell also needs its delimiter, and a title needs a header"
+            "; an empty cell also needs its delimiter, and a preamble needs a header"
         )
         raise table.make_error(
             f"expected {width} cells delimited by {table.delimiter!r}, as in most "
@@ -70,7 +70,7 @@ def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> 
         )
 
 
-def make_missing_column_error(sample: TableSample, table: Table) -> InputError | None:
+def build_missing_column_error(sample: TableSample, table: Table) -> InputError | None:
     """Return an error if `table` lacks a name that the hints of `sample` request."""
     for name in sample.hints.get_requested_names(len(table.names)):
         if not table.find_columns_by_name(name):
@@ -81,21 +81,21 @@ def make_missing_column_error(sample: TableSample, table: Table) -> InputError |
     return None
 
 
-def make_ambiguity_error(
+def build_ambiguity_error(
     sample: TableSample, suggest_options: OptionSuggester
 ) -> InputError:
     """Return an error with `suggest_options` for each possible header in `sample`.
 
     If no usable header has the requested names, the error is about those instead.
     """
-    headers = sample.make_rules(sample.hints).get_possible_headers()
-    tables = list(map(sample.make_table, headers))
+    headers = sample.build_rules(sample.hints).get_possible_headers()
+    tables = list(map(sample.build_table, headers))
     sentences = []
     name_error = None
     has_usable_header = False
     for header, table in zip(headers, tables, strict=True):
         options = format_options(sample, table, suggest_options)
-        error = make_missing_column_error(sample, table)
+        error = build_missing_column_error(sample, table)
         name_error = name_error or error
         has_usable_header |= bool(options and not error)
         if options:
@@ -109,7 +109,7 @@ def make_ambiguity_error(
     if name_error and not has_usable_header:
         return name_error
 
-    table = sample.make_table(None)
+    table = sample.build_table(None)
     if len(table.names) < sample.width:
         action = f"line {table.first_record.line_number} needs {sample.width} cells"
     else:
@@ -135,7 +135,7 @@ def format_options(
         hints = sample.hints._replace(arguments=arguments, default_names=())
         if not table.has_header:
             alternatives.append(f"--no-header {text}")
-        elif sample.make_rules(hints).find_header() == table.first_record:
+        elif sample.build_rules(hints).find_header() == table.first_record:
             alternatives.append(text)
     return " or ".join(alternatives)
 
@@ -156,5 +156,5 @@ def describe_misplaced_header(sample: TableSample, table: Table) -> str:
         return ""
     return (
         f"; if line {matches[0]} is the header, move it to the top: it may follow "
-        f"at most {MAX_PREAMBLE_ROWS} title rows, and no data rows"
+        f"at most {MAX_PREAMBLE_ROWS} preamble rows, and no data rows"
     )

@@ -6,7 +6,7 @@ from polarity_io.tables.cell_types import CellType
 from polarity_io.tables.hints import HeaderHints
 from polarity_io.tables.records import Record
 
-MAX_ROW_SHAPED_TITLES = 5  # preamble rows that fit the table's width, so could be data
+MAX_ROW_SHAPED_PREAMBLE = 5  # rows that fit the table's width, and so could be data
 
 
 class HeaderRules:
@@ -16,7 +16,7 @@ class HeaderRules:
         self, candidates: list[Candidate], width: int, hints: HeaderHints
     ) -> None:
         self.candidates = candidates
-        self.top_rows = candidates[: MAX_ROW_SHAPED_TITLES + 1]
+        self.top_rows = candidates[: MAX_ROW_SHAPED_PREAMBLE + 1]
         self.width = width
         self.hints = hints
         requested_names = hints.get_requested_names(width)
@@ -66,14 +66,14 @@ class HeaderRules:
     def is_header_by_cell_types(self, row: Candidate) -> bool:
         """Return whether `row` is the header although it has no known name."""
         if any(other.width >= row.min_width_below for other in row.above):
-            return False  # that row could be data, and not a title
+            return False  # that row could be data, and not preamble
         later_rows = self.top_rows[len(row.above) + 1 :]
         return is_range_index(row.record.cells) or (
             self.hints.infer_from_types
             and row.is_full
             and row.has_header_cell
             and row.types <= HEADER_TYPES
-            and not row.may_have_typo
+            and not row.is_possible_typo
             and not any(map(self.has_header_evidence, later_rows))
         )
 
@@ -118,11 +118,11 @@ class HeaderRules:
 def has_valid_preamble(header: Candidate) -> bool:
     """Return whether the rows above `header` are few, and none resembles data."""
     rows = [row for row in header.above if row.width <= len(header.record.cells)]
-    # A title fills few cells, so one number or category in it is a coincidence.
+    # A preamble row fills few cells, so one number or category in it is a coincidence.
     has_data = any(
         row.is_data and 2 * row.filled_count > header.filled_count for row in rows
     )
-    return len(rows) <= MAX_ROW_SHAPED_TITLES and not has_data
+    return len(rows) <= MAX_ROW_SHAPED_PREAMBLE and not has_data
 
 
 def is_range_index(cells: list[str]) -> bool:

@@ -21,14 +21,14 @@ def read_table(
     lists the options from `suggest_options`.
     """
     sample = TableSample(reader, hints, sample_size)
-    rules = sample.make_rules(hints)
+    rules = sample.build_rules(hints)
     first = sample.records[0]
     header: Record | None
     if hints.is_generated_header(first.cells):
         header = first
     else:
         header = None if hints.no_header else rules.find_header()
-    table = sample.make_table(header)
+    table = sample.build_table(header)
 
     if not table.delimiter:
         diagnostics.check_single_column(sample, table, suggest_options)
@@ -36,8 +36,8 @@ def read_table(
         is_headerless = hints.no_header or rules.is_headerless()
         diagnostics.check_short_rows(sample, table, is_headerless)
         if not is_headerless:
-            raise diagnostics.make_ambiguity_error(sample, suggest_options)
-    if error := diagnostics.make_missing_column_error(sample, table):
+            raise diagnostics.build_ambiguity_error(sample, suggest_options)
+    if error := diagnostics.build_missing_column_error(sample, table):
         raise error
 
     line_count = header.last_line_number if header else first.line_number - 1

@@ -87,11 +87,11 @@ class TableSample:
         self.width = estimate_width(self.records)
         self.candidates = find_candidates(self.records, self.width, hints.known_labels)
 
-    def make_rules(self, hints: HeaderHints) -> HeaderRules:
+    def build_rules(self, hints: HeaderHints) -> HeaderRules:
         """Return the header rules for this sample, given `hints`."""
         return HeaderRules(self.candidates, self.width, hints)
 
-    def make_table(self, header: Record | None) -> DelimitedTable:
+    def build_table(self, header: Record | None) -> DelimitedTable:
         """Return the table that starts at `header`, or at the first record if None."""
         first = header or self.records[0]
         start = self.records.index(first)

@@ -132,13 +132,13 @@ class DelimitedTable(Table):
             while keep_empty_rows and end and not "".join(rows[end - 1]).strip():
                 end -= 1
             if end:
-                yield from self.make_empty_blocks(line_numbers[0], empty_count)
+                yield from self.build_empty_blocks(line_numbers[0], empty_count)
                 empty_count = 0
                 columns = zip(*rows[:end], strict=True)
                 yield Block(line_numbers[:end], list(map(unescape_formulas, columns)))
             empty_count += len(rows) - end
 
-    def make_empty_blocks(self, end_line_number: int, count: int) -> Iterator[Block]:
+    def build_empty_blocks(self, end_line_number: int, count: int) -> Iterator[Block]:
         """Yield blocks for the `count` empty rows before `end_line_number`."""
         line_numbers = range(end_line_number - count, end_line_number)
         for batch in batched(line_numbers, self.reader.max_block_lines, strict=False):

@@ -149,7 +149,7 @@ class ColumnFinder:
         repeating_columns = []
         categorical_columns = []
         for j in columns:
-            values = get_values(self.columns[j])
+            values = normalize_non_blank_cells(self.columns[j])
             unique_count = len(set(values))
             has_repeats = unique_count < min(len(values), max(5, len(values) * 2 / 3))
             is_half_empty = 2 * len(values) <= self.row_count
@@ -164,7 +164,7 @@ class ColumnFinder:
         return [j for j in columns if any(map(pattern.search, self.columns[j]))]
 
 
-def get_values(cells: Sequence[str]) -> list[str]:
+def normalize_non_blank_cells(cells: Sequence[str]) -> list[str]:
     """Return the non-blank `cells`, stripped and in lower case."""
     return [value for cell in cells if (value := cell.strip().lower())]
 
@@ -217,7 +217,7 @@ def describe_ambiguity(
     columns = finder.sort_choices(spec, candidates)
     options = []
     for j in columns[:MAX_LISTED_NAMES]:
-        values = get_values(finder.columns[j])
+        values = normalize_non_blank_cells(finder.columns[j])
         statistics = f"{len(values):,} filled, {len(set(values)):,} distinct"
         argument = table.format_columns([j])
         if argument.isdecimal():

@@ -102,7 +102,7 @@ def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRe
     return records
 
 
-def make_json_block(records: list[JsonRecord], names: Sequence[str]) -> JsonBlock:
+def build_json_block(records: list[JsonRecord], names: Sequence[str]) -> JsonBlock:
     """Return the rows of `records`, with a column for each field in `names`."""
     columns = [
         [convert_to_cell(record.fields.get(name)) for record in records]
@@ -124,7 +124,7 @@ def measure_depth(value: object) -> int:
     return depth
 
 
-def unwrap_list(value: object) -> object:
+def strip_singleton_list(value: object) -> object:
     """Return x for [x], None for [], and any other value unchanged."""
     while isinstance(value, list) and len(value) < 2:
         value = value[0] if value else None
@@ -133,7 +133,7 @@ def unwrap_list(value: object) -> object:
 
 def convert_to_cell(value: object) -> str:
     """Convert the JSON `value` to a cell. [x] gives x; other containers stay JSON."""
-    value = unwrap_list(value)
+    value = strip_singleton_list(value)
     if value is None or (isinstance(value, JsonNumber) and value == "NaN"):
         return ""
     if isinstance(value, list | dict):

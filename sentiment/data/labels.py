@@ -26,7 +26,7 @@ from sentiment.data.json_lines import (
     JsonBlock,
     JsonNumber,
     describe_nested_label,
-    unwrap_list,
+    strip_singleton_list,
 )
 from sentiment.data.reader import TextTable
 from sentiment.model.validation import LABEL_PARSERS, MAX_LABELS
@@ -68,7 +68,7 @@ class LabelledDataset:
             return "str"
         name = self.rows.field_names[self.source.column_indices[1]]
         values = (self.rows.records[row].fields[name] for row in self.labelled_rows)
-        types = {type(unwrap_list(value)) for value in values}
+        types = {type(strip_singleton_list(value)) for value in values}
         if types == {JsonNumber}:
             return infer_number_type(set(self.labels) - {""})
         return "bool" if types == {bool} else "str"

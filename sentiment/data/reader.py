@@ -20,8 +20,8 @@ from sentiment.data.columns import (
 )
 from sentiment.data.formats import Format
 from sentiment.data.json_lines import (
+    build_json_block,
     convert_to_cell,
-    make_json_block,
     parse_json_records,
 )
 
@@ -92,7 +92,7 @@ def read_text_table(
         sample = index_non_blank_lines(first_lines, reader.line_number + 1)
         table, names = parse_json_table(reader, sample)
         blocks = (
-            make_json_block(parse_json_records(reader, lines), names)
+            build_json_block(parse_json_records(reader, lines), names)
             for lines in read_non_blank_lines(reader)
             if lines
         )
@@ -140,7 +140,7 @@ def parse_json_table(
     names = list(dict.fromkeys(*record.fields for record in records))
     check_size(reader, len(records) * len(names))
     header = Record(records[0].line_number, list(map(convert_to_cell, names)))
-    sample = make_json_block(records, names)
+    sample = build_json_block(records, names)
     return Table(reader, header, has_header=True, sample=sample), names
 
 

@@ -80,7 +80,7 @@ def add_suffix(names: Sequence[str], number: int) -> list[str]:
     return [name if number == 1 else f"{name}_{number}" for name in names]
 
 
-def make_unique_names(names: Sequence[str], header_keys: list[str]) -> list[str]:
+def build_unique_names(names: Sequence[str], header_keys: list[str]) -> list[str]:
     """Return `names` with the first suffix that puts none of them in `header_keys`."""
     keys = set(header_keys)
     candidates = (add_suffix(names, number) for number in count(1))
@@ -127,7 +127,7 @@ class TableWriter:
 
         names = table.names
         keys = list(map(normalize_name, self.header))
-        self.added_names = list(previous_names) or make_unique_names(added_names, keys)
+        self.added_names = list(previous_names) or build_unique_names(added_names, keys)
         self.overwritten_names = [name for name in previous_names if name in names]
         self.new_names = [
             name for name in self.added_names if name not in self.overwritten_names

@@ -1,9 +1,9 @@
 """Seeded tables with known contents, in the formats in which users save them.
 
 These are not generated, since no reader could distinguish them from other tables:
-- with no header, a label that only the first row has, or a title as wide as the data;
+- with no header, a label that only the first row has, or a preamble row as wide as the data;
 - a header whose label column is named exactly like one of the labels;
-- a header with one name, directly below a title, or below a title with that name.
+- a header with one name, directly below a preamble or below one with that name.
 """
 
 import random
@@ -43,14 +43,20 @@ EXTRA_COLUMNS = {
     "Country": lambda rng, i: rng.choice(["US"] * 9 + ["DE"] * 9 + ["NZ"]),
     "Notes": lambda rng, i: f"see me,\nat {i}" if rng.random() < 0.1 else "",
 }
-TITLES = [["My export"], ["Review"], ["Exported", "today"], ["Rows", "300"], ["y"]]
+PREAMBLE_ROWS = [
+    ["My export"],
+    ["Review"],
+    ["Exported", "today"],
+    ["Rows", "300"],
+    ["y"],
+]
 
 
 class GeneratedTable(NamedTuple):
     content: bytes
     delimiter: str
     encoding: str
-    titles: list[list[str]]
+    preamble: list[list[str]]
     header: list[str] | None
     rows: list[list[str]]
     columns_by_option: dict[str, list[int]]
@@ -72,25 +78,25 @@ def serialize_table(rng, cells_by_name, names_by_option):
     names = rng.sample(list(cells_by_name), len(cells_by_name))
     rows = [list(row) for row in zip(*map(cells_by_name.get, names), strict=True)]
     header = names if rng.random() < 0.7 else None
-    titles = [rng.choice(TITLES) for _ in range(rng.choice([0, 0, 0, 1, 2]))]
+    preamble = [rng.choice(PREAMBLE_ROWS) for _ in range(rng.choice([0, 0, 0, 1, 2]))]
     if not header:
         width = sum(map(any, cells_by_name.values()))
-        titles = [title for title in titles if len(title) < width]
-    elif rng.random() < 0.5:  # a spreadsheet pads titles to the table's width
-        titles = [title + [""] * (len(names) - len(title)) for title in titles]
+        preamble = [row for row in preamble if len(row) < width]
+    elif rng.random() < 0.5:  # a spreadsheet pads each row to the table's width
+        preamble = [row + [""] * (len(names) - len(row)) for row in preamble]
     has_unnamed_label = "" in names_by_option["--label"]
     if has_unnamed_label:
-        titles = [title for title in titles if title[0] not in names]
-    empty_lines = [[]] if titles and (has_unnamed_label or rng.random() < 0.5) else []
+        preamble = [row for row in preamble if row[0] not in names]
+    empty_lines = [[]] if preamble and (has_unnamed_label or rng.random() < 0.5) else []
     delimiter = rng.choice(",;\t|")
     encoding = rng.choice(["utf-8", "utf-8", "utf-8-sig", "cp1252", "utf-16"])
-    records = [*titles, *empty_lines, *([header] if header else []), *rows]
+    records = [*preamble, *empty_lines, *([header] if header else []), *rows]
     content = format_table(records, delimiter=delimiter).encode(encoding)
     columns = {
         option: list(map(names.index, option_names))
         for option, option_names in names_by_option.items()
     }
-    return GeneratedTable(content, delimiter, encoding, titles, header, rows, columns)
+    return GeneratedTable(content, delimiter, encoding, preamble, header, rows, columns)
 
 
 def generate_text_table(seed):

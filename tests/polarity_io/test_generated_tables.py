@@ -48,11 +48,11 @@ def run_on_table(table, *command):
 
 
 def check_preamble(table, report):
-    """Assert that `report` lists exactly the title lines of `table`."""
+    """Assert that `report` lists exactly the preamble's lines of `table`."""
     actual = re.findall(r"(?m)above the header.*?((?:line \d+(?:, )?)+)$", report)
-    expected = ", ".join(f"line {i + 1}" for i in range(len(table.titles)))
+    expected = ", ".join(f"line {i + 1}" for i in range(len(table.preamble)))
     assert actual == ([expected] if expected else [])
-    assert table.header or not table.titles
+    assert table.header or not table.preamble
 
 
 def check_rows(table, rows):
@@ -144,16 +144,16 @@ def check_table(table, run, *options):
         second_error = run(table, *suggested_options).stderr
         assert not second_error or "--features" in second_error
     if final_error := run(table, *table.get_correct_options()).stderr:
-        # No option can turn these titles into a preamble, so they must be deleted.
-        assert table.titles
+        # No option can turn these rows into a preamble, so they must be deleted.
+        assert table.preamble
         assert not table.header or is_preamble_ambiguous(table), final_error
     return not error
 
 
 def is_preamble_ambiguous(table):
-    """Return whether a title resembles data, or the header has only one name."""
+    """Return whether the preamble resembles data, or the header has only one name."""
     has_unnamed_label = not table.header[table.columns_by_option["--label"][0]]
-    return has_unnamed_label or any("300" in title for title in table.titles)
+    return has_unnamed_label or any("300" in row for row in table.preamble)
 
 
 @pytest.mark.parametrize("seeds", SEED_GROUPS)

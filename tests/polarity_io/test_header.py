@@ -29,10 +29,18 @@ NUMBERS = repeat_row("{i}.5,{i},{b}")
 DETECTED = {
     "two default names": ("text,label\n" + TEXT_LABEL, [], 1),
     "names in another case": ("# TEXT, Label \n" + NAME_TEXT, [], 1),
-    "two default names below a title": ("a,b\ntext,label\n" + NAME_TEXT, [], 2),
-    "two requested names below a title": ("a,b\nc,d\n" + NAME_TEXT, ["c", "d"], 2),
+    "two default names below a preamble row": ("a,b\ntext,label\n" + NAME_TEXT, [], 2),
+    "two requested names below a preamble row": (
+        "a,b\nc,d\n" + NAME_TEXT,
+        ["c", "d"],
+        2,
+    ),
     "one default name": ("name,text\n" + NAME_TEXT, [], 1),
-    "one default name below a padded title": ("a,\nname,text\n" + NAME_TEXT, [], 2),
+    "one default name below a padded preamble row": (
+        "a,\nname,text\n" + NAME_TEXT,
+        [],
+        2,
+    ),
     "one name and a word above numbers": ("a,b\nid,text\n" + ID_TEXT, [], 2),
     "one default name beside an unnamed index": (",text\n" + ID_TEXT, [], 1),
     "one requested name beside a number": ("2024,c\n" + ID_TEXT, ["c"], 1),
@@ -54,7 +62,7 @@ DETECTED = {
         ["d"],
         2,
     ),
-    "a title with the requested name": ("c,\nc,d\n" + NAME_TEXT, ["c"], 2),
+    "a preamble row with the requested name": ("c,\nc,d\n" + NAME_TEXT, ["c"], 2),
     "the first of two equal headers": ("text,label\n" * 2 + TEXT_LABEL, [], 1),
     "a repeated header": (("text,label\n" + TEXT_LABEL) * 3, [], 1),
     "a header that is repeated with a BOM": (
@@ -89,17 +97,17 @@ DETECTED = {
         [],
         1,
     ),
-    "a title with a default name": ("text,,\nid,c,d\n" + ID_TEXT_LABEL, [], 2),
-    "a title with a number": ("7,,\nid,text,label\n" + ID_TEXT_LABEL, [], 2),
-    "a title with a new number above labels": (
+    "a preamble row with a default name": ("text,,\nid,c,d\n" + ID_TEXT_LABEL, [], 2),
+    "a preamble row with a number": ("7,,\nid,text,label\n" + ID_TEXT_LABEL, [], 2),
+    "a preamble row with a new number above labels": (
         "Rows,300\ntext,label\n" + TEXT_BINARY,
         [],
         2,
     ),
-    "a wide title with a label": ("a,spam,b\ntext,label\n" + TEXT_LABEL, [], 2),
-    "five full-width titles": ("a,b\n" * 5 + "text,label\n" + NAME_TEXT, [], 6),
-    "twenty short titles": ("a\n" * 20 + "text,label\n" + TEXT_LABEL, [], 21),
-    "more wide titles than rows": (
+    "a wide preamble row with a label": ("a,spam,b\ntext,label\n" + TEXT_LABEL, [], 2),
+    "five full-width preamble rows": ("a,b\n" * 5 + "text,label\n" + NAME_TEXT, [], 6),
+    "twenty short preamble rows": ("a\n" * 20 + "text,label\n" + TEXT_LABEL, [], 21),
+    "more wide preamble rows than rows": (
         "a,b,c\n" * 9 + "text,label\n" + repeat_row("a{i},{y}", 6),
         [],
         10,
@@ -107,7 +115,7 @@ DETECTED = {
     "a unique value above labels": ("c,d\n" + TEXT_LABEL, [], 1),
     "unknown names above an unlabelled row": ("c,d\na,\n" + TEXT_LABEL, [], 1),
     "a word above numbers": ("c,d\n" + ID_TEXT, [], 1),
-    "unknown names below a padded title": ("a,\nc,d\n" + TEXT_LABEL, [], 2),
+    "unknown names below a padded preamble row": ("a,\nc,d\n" + TEXT_LABEL, [], 2),
     "almost empty unnamed columns": (
         "v1,v2,,\n" + repeat_row("{y},text {i},,", 150) + "ham,a,b,c\nham,d,b,\n",
         [],
@@ -116,7 +124,7 @@ DETECTED = {
     "a range index from 0": ("0,1\n" + TEXT_BINARY, [], 1),
     "a range index from 1": (",1,2\n" + ID_TEXT_LABEL, [], 1),
     "one requested name and an unnamed column": ("c,\n" + TEXT_LABEL, ["c"], 1),
-    "a half-full title with a number": ("7,\nid,text\n" + ID_TEXT, [], 2),
+    "a half-full preamble row with a number": ("7,\nid,text\n" + ID_TEXT, [], 2),
     "unknown names above a text that is a default name": (
         "c,d\nComment,spam\n" + TEXT_LABEL,
         [],
@@ -235,15 +243,15 @@ REJECTED = {
         ["c", "d"],
         "if line 11 is the header, move it to the top",
     ),
-    "six full-width titles": (
+    "six full-width preamble rows": (
         "a,b\n" * 6 + "c,d\n" + NAME_TEXT,
         ["c", "d"],
         "line 7 is",
     ),
-    "21 short titles": (
+    "21 short preamble rows": (
         "a\n" * 21 + "text,label\n" + TEXT_LABEL,
         [],
-        "if line 22 is the header, move it to the top: it may follow at most 20 title",
+        "if line 22 is the header, move it to the top: it may follow at most 20 preamble",
     ),
     "a unique label in the sixth row": (
         repeat_row("a{i},{y}", 5) + "b,rare\n" + TEXT_LABEL,
@@ -263,7 +271,11 @@ REJECTED = {
         ["e"],
         "in:2: no column is named 'e'",
     ),
-    "a variant of a label below a title": ("a,b\nc,Spam\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a variant of a label below a preamble row": (
+        "a,b\nc,Spam\n" + TEXT_LABEL,
+        [],
+        AMBIGUOUS,
+    ),
     "a variant of a label": ("c,Spam\n" + TEXT_LABEL, [], AMBIGUOUS),
     "a missing first label": ("a,\n" + TEXT_LABEL, [], AMBIGUOUS),
     "a default name beside a missing label": (",Comment\n" + LABEL_TEXT, [], AMBIGUOUS),
@@ -311,7 +323,7 @@ REJECTED = {
         "a\nb\nc\n" + TEXT_LABEL.replace(",", "\t"),
         [],
         "in:1: expected 2 cells delimited by '\\t', as in most rows, but found 1; an "
-        "empty cell also needs its delimiter, and a title needs a header",
+        "empty cell also needs its delimiter, and a preamble needs a header",
     ),
     "a header one cell short": (
         "a title\ntext,label\n" + ID_TEXT_LABEL,
@@ -355,7 +367,7 @@ def test_options_that_would_not_select_the_header_are_not_suggested():
     assert "give its columns plain names" in get_error("$a,$b\n" + NAME_TEXT)
 
 
-def test_no_header_is_not_suggested_below_a_short_title():
+def test_no_header_is_not_suggested_below_a_short_preamble():
     message = get_error("a title\nc,Spam\n" + TEXT_LABEL)
     assert message.endswith("If there is none, line 1 needs 2 cells")
 
@@ -364,10 +376,10 @@ def test_repeated_value_is_not_reported_as_a_misplaced_header():
     assert get_error("c,d\n" + TEXT_LABEL, "spam").endswith("has 'c', 'd'")
 
 
-@pytest.mark.parametrize("title", ["title {i}", "title {i},", "title {i},more {i}"])
+@pytest.mark.parametrize("template", ["title {i}", "title {i},", "title {i},more {i}"])
 @pytest.mark.parametrize("arguments", [[], ["text"]])
-def test_200_title_rows_are_named_as_the_cause(title, arguments):
-    content = repeat_row(title, 200) + "text,label\n" + TEXT_LABEL
+def test_200_preamble_rows_are_named_as_the_cause(template, arguments):
+    content = repeat_row(template, 200) + "text,label\n" + TEXT_LABEL
     message = get_error(content, *arguments, min_width=2)
     assert "if line 201 is the header, move it to the top" in message
     assert "space" not in message
@@ -390,7 +402,7 @@ def test_error_names_a_later_line_only_if_it_has_enough_names(
     assert ("move it to the top" in get_error(content, *arguments)) == has_hint
 
 
-def test_one_name_below_a_full_title_gets_a_complete_set_of_options():
+def test_one_name_below_a_full_preamble_gets_a_complete_set_of_options():
     message = get_error("a,b\nc,d\n" + TEXT_LABEL, "d")
     assert "If it is line 2 ('c', 'd'), give --text c --label d" in message
 
@@ -416,7 +428,7 @@ def test_no_header_hint_overrides_names_but_not_a_generated_header():
     assert table.has_header
 
 
-def test_short_titles_may_outnumber_the_rows():
+def test_short_preamble_rows_may_outnumber_the_rows():
     table = open_table("a\n" * 9 + "text,label\na,b\n", min_width=2)
     assert read_rows(table) == [(11, "a", "b")]
 

@@ -294,7 +294,7 @@ def test_formatted_columns_are_safe_shell_arguments():
 def test_header_of_one_column_with_commas_needs_its_name():
     content = "text\na, b\nc, d\n"
     message = get_error(content, suggest_options=lambda table: [{"--text": 0}])
-    assert "in:1: this row is either a title or the header" in message
+    assert "in:1: this row is either a preamble or the header" in message
     assert "give --text text if it is the header" in message
     assert read_rows(open_table(content, "text")) == [(2, "a, b"), (3, "c, d")]
 

@@ -28,7 +28,7 @@ ROWS = [
 HEADER = ["text", "label"]
 
 
-def make_table(rows=(HEADER, *ROWS), **dialect):
+def build_table(rows=(HEADER, *ROWS), **dialect):
     """Return `rows` as CSV text in `dialect`; the default is the clean table."""
     return synthetic.format_table(rows, **dialect)
 
@@ -56,46 +56,46 @@ MULTILINE_ROWS = [
     *([text.replace(" ", "\r\n", 2), label] for text, label in ROWS),
 ]
 TABLE_VARIANTS = {
-    "BOM, empty rows": "\ufeff\n" + make_table().replace("\r\n", "\n,\n\n"),
-    "semicolons": "sep=;\n" + make_table(delimiter=";"),
-    "tabs, quoted": make_table(delimiter="\t"),
+    "BOM, empty rows": "\ufeff\n" + build_table().replace("\r\n", "\n,\n\n"),
+    "semicolons": "sep=;\n" + build_table(delimiter=";"),
+    "tabs, quoted": build_table(delimiter="\t"),
     "tabs, not quoted": "".join(
         f"{text}\t{label}\n" for text, label in [HEADER, *ROWS]
     ),
     "tabs, not quoted, one trailing tab": "".join(
         f"{y}\t{x}\n" for x, y in [HEADER, *ROWS]
     ).replace("long\n", "long\t\n"),
-    "survey question as column name": make_table(
+    "survey question as column name": build_table(
         [["What did you think of it?", "Liked"], *ROWS]
     ),
-    "numbered columns": make_table(
+    "numbered columns": build_table(
         [["", 0, 1], *([i, *row] for i, row in enumerate(ROWS))]
     ),
-    "numeric column with a default text name": make_table(
+    "numeric column with a default text name": build_table(
         [["review", "words", "label"], *([7, *row] for row in ROWS)]
     ),
-    "line breaks in cells": make_table(MULTILINE_ROWS),
-    "line breaks in cells, tabs": make_table(MULTILINE_ROWS, delimiter="\t"),
-    "preamble rows": "My reviews,\nExported,today\n" + make_table(),
-    "upper case and padding": make_table(
+    "line breaks in cells": build_table(MULTILINE_ROWS),
+    "line breaks in cells, tabs": build_table(MULTILINE_ROWS, delimiter="\t"),
+    "preamble rows": "My reviews,\nExported,today\n" + build_table(),
+    "upper case and padding": build_table(
         [[" TEXT", "Label "], *ROWS[:-1], [ROWS[-1][0].upper(), " BAD"]]
     ),
-    "decomposed accents": make_table().replace("è", "e\u0300"),
+    "decomposed accents": build_table().replace("è", "e\u0300"),
     "non-default column names": "Avis\n"
-    + make_table(
+    + build_table(
         [["id", "note", "avis"], *([i, *r[::-1]] for i, r in enumerate(ROWS))]
     ),
-    "no header": make_table(ROWS),
-    "quoted tab": make_table(
+    "no header": build_table(ROWS),
+    "quoted tab": build_table(
         [HEADER, *([x.replace(" ", "\t", 1), y] for x, y in ROWS)], delimiter="\t"
     ),
-    "spaces after commas": make_table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
-    "two files concatenated": make_table([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
-    "two Excel exports concatenated": ("\ufeff" + make_table()) * 2,
+    "spaces after commas": build_table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "two files concatenated": build_table([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
+    "two Excel exports concatenated": ("\ufeff" + build_table()) * 2,
     "two JSON Lines files with a BOM concatenated": "".join(
         "\ufeff" + json.dumps({"text": x, "label": y}) + "\n" for x, y in ROWS
     ),
-    "rows with no label": make_table() + "So so,\nNot seen, \n",
+    "rows with no label": build_table() + "So so,\nNot seen, \n",
     "JSON Lines": "".join(
         json.dumps({"id": 1, "text": x, "label": [y]}) + "\n" for x, y in ROWS
     ),
@@ -104,24 +104,24 @@ TABLE_VARIANTS = {
     "fastText, with the label inside": "".join(
         x.replace(" ", f" __label__{y} ", 1) + "\n" for x, y in ROWS
     ),
-    "label with a trailing period": make_table(
+    "label with a trailing period": build_table(
         [HEADER, *ROWS[:-1], [ROWS[-1][0], "bad."]]
     ),
-    "rows with no text": make_table() + " ,good\n,other\n",
+    "rows with no text": build_table() + " ,good\n,other\n",
     "JSON Lines, label field first seen on line 301": '{"text": "So so"}\n' * 300
     + '{"label": "good"}\n'
     + "".join(json.dumps({"text": x, "label": y}) + "\n" for x, y in ROWS),
     "default column name in the preamble": "Review,,\n"
-    + make_table([["id", "avis", "note"], *([i, *row] for i, row in enumerate(ROWS))]),
-    "default column name in the last row": make_table([*ROWS, ["Comment", ""]]),
-    "trailing delimiters": make_table().replace("\r\n", ",\n"),
+    + build_table([["id", "avis", "note"], *([i, *row] for i, row in enumerate(ROWS))]),
+    "default column name in the last row": build_table([*ROWS, ["Comment", ""]]),
+    "trailing delimiters": build_table().replace("\r\n", ",\n"),
 }
 
 
 @pytest.mark.parametrize("name", TABLE_VARIANTS)
 def test_table_variant_trains_same_model_as_clean_table(name):
     assert train_and_read_model(TABLE_VARIANTS[name]) == train_and_read_model(
-        make_table()
+        build_table()
     )
 
 
@@ -129,12 +129,12 @@ def test_homework_format_trains_same_model_as_csv():
     rows = [[text, int(label == "good")] for text, label in ROWS]
     homework_table = "".join(f"{label}\t{text}\n" for text, label in rows)
     assert train_and_read_model(homework_table) == train_and_read_model(
-        make_table([HEADER, *rows])
+        build_table([HEADER, *rows])
     )
 
 
 def test_ambiguous_columns_require_text_and_label_options():
-    wide_table = make_table(
+    wide_table = build_table(
         [["a", "b", "c", "d"], *([text, "x y", label, label] for text, label in ROWS)]
     )
     command = ["sentiment", "train", write_file("data", wide_table), "model"]
@@ -151,13 +151,13 @@ def test_ambiguous_columns_require_text_and_label_options():
     )
     assert train_and_read_model(
         wide_table, "--label", "C", "--text", "a"
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
     assert train_and_read_model(
         wide_table, "--label", 3, "--text", 1
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
     assert train_and_read_model(
         wide_table.partition("\n")[2], "--label", 3, "--text", 1
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
 
 
 @pytest.mark.parametrize("unlabelled_index", [0, 3])
@@ -166,15 +166,15 @@ def test_third_column_with_missing_label_is_selected_by_position(unlabelled_inde
     rows.insert(unlabelled_index, "1\tSo so\t\n")
     assert train_and_read_model(
         "".join(rows), "--text", 2, "--label", 3
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
 
 
 def test_rows_above_repeated_header_are_not_preamble():
     rows = [[f"so {i}", "ab"[i % 2]] for i in range(40)]
-    expected = train_and_read_model(make_table([HEADER, *rows]))
-    concatenated = make_table([["avis", "label"], *rows[:20], HEADER, *rows[20:]])
+    expected = train_and_read_model(build_table([HEADER, *rows]))
+    concatenated = build_table([["avis", "label"], *rows[:20], HEADER, *rows[20:]])
     assert train_and_read_model(concatenated, "--text", "avis") == expected
-    header_in_middle = make_table([*rows[:20], HEADER, *rows[20:]])
+    header_in_middle = build_table([*rows[:20], HEADER, *rows[20:]])
     assert train_and_read_model(header_in_middle) == expected
     command = ["sentiment", "train", "data", "model", "--text", "text"]
     assert "data:1: no column is named 'text'" in run_expecting_error(*command)
@@ -183,60 +183,60 @@ def test_rows_above_repeated_header_are_not_preamble():
 # Each value is a table, and a regex that captures the options that its error suggests.
 AMBIGUOUS_TABLES = {
     "column name equals a label except for case": (
-        make_table([["Email", "Good"], *ROWS]),
+        build_table([["Email", "Good"], *ROWS]),
         r"If it is line 1 \('Email', 'Good'\), give (.*?)\. If",
     ),
     "column name equals a label, below a preamble": (
-        "Mailbox export,\n\n" + make_table([["Email", "good"], *ROWS]),
+        "Mailbox export,\n\n" + build_table([["Email", "good"], *ROWS]),
         r"If it is line 3 \('Email', 'good'\), give (.*?)\. If",
     ),
     "column name equals a label": (
-        make_table(
+        build_table(
             [["messages", "kind", "good"], *([x, len(x) % 2, y] for x, y in ROWS)]
         ),
         r"give --text messages --label kind or (--text messages --label good)\. If",
     ),
     "first row has a default column name and a label": (
-        make_table([["Comment", "good"], *ROWS]),
+        build_table([["Comment", "good"], *ROWS]),
         r"give (--text Comment --label good)\. If",
     ),
     "numeric name of a numeric column": (
-        make_table([["avis", "note", 2023], *([*row, len(row[0])] for row in ROWS)]),
+        build_table([["avis", "note", 2023], *([*row, len(row[0])] for row in ROWS)]),
         r"give (--text avis --label note)",
     ),
     "unnamed columns": (
-        make_table(
+        build_table(
             [["v1", "v2", "", ""], *([y, x, "more", "text here"] for x, y in ROWS)]
         ),
         r"give (--text v2 --label v1) or",
     ),
     "pandas index, and a default column name in a data cell": (
-        make_table(
+        build_table(
             [["", "kind", "avis"], *([i, y, x] for i, (x, y) in enumerate(ROWS))]
         )
         + "9,,text\n",
         r"give (--text avis --label kind)\. If",
     ),
     "no header, first row unlabelled": (
-        make_table([["Not seen", ""], *ROWS]),
+        build_table([["Not seen", ""], *ROWS]),
         r"If there is none, give (--no-header --text 1 --label 2)\n",
     ),
     "index column and a non-numeric id in the first data row": (
-        make_table(
+        build_table(
             [["", "Avis", "Note"], *([i or "?!", *r] for i, r in enumerate(ROWS))]
         ),
         r"If it is line 1 \('', 'Avis', 'Note'\), give (--text Avis --label Note)\. If",
     ),
     "full-width preamble row": (
-        make_table([["Exported", "today"], ["Avis", "Note"], *ROWS * 4]),
+        build_table([["Exported", "today"], ["Avis", "Note"], *ROWS * 4]),
         r"data:2: the header is ambiguous. .*? give (--text Avis --label Note)\. If",
     ),
     "full-width preamble row above an unnamed label column": (
-        "Exported,2024-01-05\n\n,Comment\n" + make_table(r[::-1] for r in ROWS * 4),
+        "Exported,2024-01-05\n\n,Comment\n" + build_table(r[::-1] for r in ROWS * 4),
         r"data:3: the header is ambiguous. .*? give (--text Comment --label 1)\. If",
     ),
     "unnamed label column": (
-        make_table([["text", "land", ""], *([x, len(x) % 2, y] for x, y in ROWS)]),
+        build_table([["text", "land", ""], *([x, len(x) % 2, y] for x, y in ROWS)]),
         r"--label land .* or (--label 3) \('': 6 filled",
     ),
 }
@@ -247,13 +247,15 @@ def test_suggested_options_resolve_ambiguous_table_in_one_run(name):
     content, pattern = AMBIGUOUS_TABLES[name]
     error_line = get_train_error(content)
     options = re.search(pattern, error_line)[1].split()
-    assert train_and_read_model(content, *options) == train_and_read_model(make_table())
+    assert train_and_read_model(content, *options) == train_and_read_model(
+        build_table()
+    )
 
 
 def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():
     rows = [[f"{text} {i}", label] for i, (text, label) in enumerate(ROWS * 4)]
     error_line = get_train_error(
-        make_table([["A fine and moving film", "godo"], *rows])
+        build_table([["A fine and moving film", "godo"], *rows])
     )
     options = re.search(r"If there is none, give (.*)", error_line)[1].split()
     report = run_expecting_success("sentiment", "train", "data", "model", *options)
@@ -264,13 +266,13 @@ def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():
 def test_almost_empty_unnamed_columns_are_ignored():
     rows = [[y, f"{x} {i}", "", "", ""] for i, (x, y) in enumerate(ROWS * 50)]
     rows[1][2:] = rows[70][2:] = ["so so", "and more", "GN"]
-    content = make_table([["v1", "v2", "", "", ""], *rows])
-    clean_table = make_table([["label", "text"], *(row[:2] for row in rows)])
+    content = build_table([["v1", "v2", "", "", ""], *rows])
+    clean_table = build_table([["label", "text"], *(row[:2] for row in rows)])
     assert train_and_read_model(content) == train_and_read_model(clean_table)
 
 
 def test_label_value_given_as_column_name_is_rejected():
-    write_file("data", make_table([["label", "text"], *(row[::-1] for row in ROWS)]))
+    write_file("data", build_table([["label", "text"], *(row[::-1] for row in ROWS)]))
     command = ["sentiment", "review", "data", "--output", "out", "--label", "good"]
     assert run_expecting_error(*command) == (
         "error: data:1: no column is named 'good'; the header has 'label', 'text'\n"
@@ -278,28 +280,28 @@ def test_label_value_given_as_column_name_is_rejected():
 
 
 def test_header_sorted_into_the_data_is_rejected():
-    content = make_table([*ROWS, *ROWS[:4], ["Avis", "Note"], *ROWS * 2])
+    content = build_table([*ROWS, *ROWS[:4], ["Avis", "Note"], *ROWS * 2])
     error_line = get_train_error(content, "--text", "Avis", "--label", "Note")
     assert "if line 11 is the header, move it to the top" in error_line
 
 
 def test_leading_rows_with_no_tab_are_not_dropped():
-    content = "not seen\nnot yet\nso so\n" + make_table(ROWS * 2, delimiter="\t")
+    content = "not seen\nnot yet\nso so\n" + build_table(ROWS * 2, delimiter="\t")
     for options in [], ["--no-header"], ["--text", 1, "--label", 2]:
         assert "data:1: expected 2 cells" in get_train_error(content, *options)
 
 
 def test_headerless_table_with_many_labels_keeps_its_first_row():
     rows = [[f"text {i}", f"label {i % 250}"] for i in range(750)]
-    assert train_and_read_model(make_table(rows)) == train_and_read_model(
-        make_table([HEADER, *rows])
+    assert train_and_read_model(build_table(rows)) == train_and_read_model(
+        build_table([HEADER, *rows])
     )
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate", "review"])
 def test_report_lists_the_preamble_lines(command):
     train_and_read_model(
-        "A title\n\nExported,today\n" + make_table([HEADER, *ROWS * 2])
+        "A title\n\nExported,today\n" + build_table([HEADER, *ROWS * 2])
     )
     arguments = {
         "train": ["data", "model"],
@@ -311,14 +313,14 @@ def test_report_lists_the_preamble_lines(command):
 
 
 def test_number_in_an_option_is_a_name_before_it_is_a_position():
-    content = make_table([["a", "b", "1"], *(["x y", y, x] for x, y in ROWS)])
+    content = build_table([["a", "b", "1"], *(["x y", y, x] for x, y in ROWS)])
     model = train_and_read_model(content, "--text", 1, "--label", "b")
-    assert model == train_and_read_model(make_table())
+    assert model == train_and_read_model(build_table())
 
 
 def test_column_named_audit_can_be_the_label():
-    content = make_table([["text", "audit"], *ROWS])
-    assert train_and_read_model(content) == train_and_read_model(make_table())
+    content = build_table([["text", "audit"], *ROWS])
+    assert train_and_read_model(content) == train_and_read_model(build_table())
 
 
 def test_json_number_labels_keep_their_spelling():
@@ -328,7 +330,7 @@ def test_json_number_labels_keep_their_spelling():
 
 @pytest.mark.parametrize(
     "content",
-    [make_table(), '{"text": "so so", "label": 1}\n' * 4, "__label__a so so\n" * 9],
+    [build_table(), '{"text": "so so", "label": 1}\n' * 4, "__label__a so so\n" * 9],
 )
 def test_labelled_table_above_the_size_limit_is_rejected(content, monkeypatch):
     monkeypatch.setattr("sentiment.data.reader.MAX_CHARACTERS", 100)
@@ -341,7 +343,7 @@ def test_labelled_table_above_the_size_limit_is_rejected(content, monkeypatch):
 def test_sparsely_filled_column_is_a_label_candidate(filled_labels):
     labels = filled_labels + [""] * (8 - len(filled_labels))
     rows = [[f"too slow {i}", ["US", "DE"][i % 2], y] for i, y in enumerate(labels)]
-    write_file("data", make_table([["Feedback", "Country", "Category"], *rows]))
+    write_file("data", build_table([["Feedback", "Country", "Category"], *rows]))
     error_line = run_expecting_error(
         "sentiment", "train", "data", "model", "--text", "Feedback"
     )
@@ -400,10 +402,10 @@ def test_preamble_of_any_width_is_skipped_when_both_columns_are_named():
     preamble_rows = [
         [f"title {i}", i, "a", i, "far wider"][: i + 1] for i in [0, 1, 2, 3] + [4] * 9
     ]
-    content = make_table([*preamble_rows, ["Avis", "Note"], *ROWS])
+    content = build_table([*preamble_rows, ["Avis", "Note"], *ROWS])
     assert train_and_read_model(
         content, "--text", "avis", "--label", "note"
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
 
 
 @pytest.mark.parametrize(
@@ -412,26 +414,26 @@ def test_preamble_of_any_width_is_skipped_when_both_columns_are_named():
 def test_requested_name_matches_header_rather_than_preamble_or_text(preamble):
     rows = [[text, int(label == "good")] for text, label in [["review", "bad"], *ROWS]]
     header = ["Review", "", "more"] if preamble else ["Review", ""]
-    content = make_table(
+    content = build_table(
         [*preamble, header, *(row + [""] * len(preamble) for row in rows)]
     )
     options = ["--text", "review", "--label", 2]
     assert train_and_read_model(content, *options) == train_and_read_model(
-        make_table([HEADER, *rows])
+        build_table([HEADER, *rows])
     )
 
 
 def test_no_header_option_reads_default_column_names_as_data():
     rows = [["text", "label"], ["a b", "label"], ["c d", "other"]]
     model = train_and_read_model(
-        make_table(rows), "--no-header", "--text", 1, "--label", 2
+        build_table(rows), "--no-header", "--text", 1, "--label", 2
     )
-    assert model == train_and_read_model(make_table([["review", "polarity"], *rows]))
+    assert model == train_and_read_model(build_table([["review", "polarity"], *rows]))
 
 
 def test_first_row_is_data_if_its_label_is_known_only_to_the_model():
-    train_and_read_model(make_table([HEADER, *ROWS, ["so so", "fair"]]))
-    write_file("data", make_table([["so so", "fair"], *ROWS]))
+    train_and_read_model(build_table([HEADER, *ROWS, ["so so", "fair"]]))
+    write_file("data", build_table([["so so", "fair"], *ROWS]))
     report = run_expecting_success(
         "sentiment", "evaluate", "model", "data", "--text", 1, "--label", 2
     )
@@ -442,7 +444,7 @@ def test_utf_8_bom_rejects_conflicting_encoding_option():
     command = [
         "sentiment",
         "train",
-        write_file("data", "\ufeff" + make_table()),
+        write_file("data", "\ufeff" + build_table()),
         "model",
     ]
     error_line = run_expecting_error(*command, "--encoding", "cp1252")
@@ -454,16 +456,18 @@ def test_utf_8_bom_rejects_conflicting_encoding_option():
 
 
 def test_column_positions_disambiguate_default_name_in_data_cell():
-    content = make_table([*ROWS[:2], ["Comment", ""], *ROWS[2:]])
+    content = build_table([*ROWS[:2], ["Comment", ""], *ROWS[2:]])
     assert train_and_read_model(
         content, "--text", 1, "--label", 2
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
 
 
 def test_tsv_with_fasttext_label_column_is_read_as_table():
     rows = [[i, text, f"__label__{label}"] for i, (text, label) in enumerate(ROWS)]
-    model = "".join(train_and_read_model(make_table(rows, delimiter="\t")))
-    assert model.replace("__label__", "") == "".join(train_and_read_model(make_table()))
+    model = "".join(train_and_read_model(build_table(rows, delimiter="\t")))
+    assert model.replace("__label__", "") == "".join(
+        train_and_read_model(build_table())
+    )
 
 
 def test_rare_labels_are_excluded_and_reported():
@@ -475,10 +479,10 @@ def test_rare_labels_are_excluded_and_reported():
         ["no no", "MDA"],
     ]
     assert train_and_read_model(
-        make_table([HEADER, *excluded_rows, *rows])
-    ) == train_and_read_model(make_table([HEADER, *rows]))
+        build_table([HEADER, *excluded_rows, *rows])
+    ) == train_and_read_model(build_table([HEADER, *rows]))
     data_path = write_file(
-        "data", make_table([HEADER, *excluded_rows, *rows, ["", "sad"]])
+        "data", build_table([HEADER, *excluded_rows, *rows, ["", "sad"]])
     )
     assert run_expecting_success("sentiment", "train", data_path, "model").splitlines()[
         3:7
@@ -500,7 +504,7 @@ def test_long_tail_of_rare_labels_is_learnt_and_reported(
     labels = [f"rare{i}" for i in range(rare_count)]
     labels += [["mad", "sad"][i % 2] for i in range(row_count - rare_count)]
     rows = [[f"text {i}", label] for i, label in enumerate(labels)]
-    data_path = write_file("data", make_table([HEADER, *rows]))
+    data_path = write_file("data", build_table([HEADER, *rows]))
     report = run_expecting_success("sentiment", "train", data_path, "model")
     key = "a rare label, learnt" if is_learnt else "a stray label, left out"
     assert f"{key}\trare1\tline 3\n" in report
@@ -510,7 +514,7 @@ def test_long_tail_of_rare_labels_is_learnt_and_reported(
 
 @pytest.mark.parametrize("value", ["NA", "n/a", "#N/A", "NaN", "NULL", "\\N", "?"])
 def test_missing_value_marker_as_label_requires_unlabelled_option(value):
-    content = make_table() + f"So so,{value}\n" * 3
+    content = build_table() + f"So so,{value}\n" * 3
     error_line = run_expecting_error(
         "sentiment", "train", write_file("data", content), "model"
     )
@@ -519,15 +523,15 @@ def test_missing_value_marker_as_label_requires_unlabelled_option(value):
     )
     assert train_and_read_model(
         content, "--unlabelled", "other", value
-    ) == train_and_read_model(make_table())
+    ) == train_and_read_model(build_table())
     assert value in train_and_read_model(content, "--unlabelled", "")[1].split("\t")
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_encoding_option_trains_same_model_as_utf_8(encoding):
     assert train_and_read_model(
-        make_table().encode(encoding), "--encoding", encoding
-    ) == train_and_read_model(make_table())
+        build_table().encode(encoding), "--encoding", encoding
+    ) == train_and_read_model(build_table())
 
 
 @pytest.mark.parametrize(
@@ -548,7 +552,7 @@ def test_encoding_option_trains_same_model_as_utf_8(encoding):
     ],
 )
 def test_label_normalization_merges_only_equivalent_labels(labels, expected):
-    content = make_table(
+    content = build_table(
         [HEADER, *([f"text {i}", label] for i, label in enumerate(labels))]
     )
     assert train_and_read_model(content)[1].split("\t")[1:] == expected
@@ -556,15 +560,15 @@ def test_label_normalization_merges_only_equivalent_labels(labels, expected):
 
 def test_nul_byte_is_read_as_space():
     assert train_and_read_model(
-        make_table() + '"So\0so",bad\n'
-    ) == train_and_read_model(make_table() + "So so,bad\n")
+        build_table() + '"So\0so",bad\n'
+    ) == train_and_read_model(build_table() + "So so,bad\n")
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (
-            make_table([HEADER, *(["a b", i] for i in range(301))]),
+            build_table([HEADER, *(["a b", i] for i in range(301))]),
             "limit of 300; is that column the label?",
         ),
         (
@@ -583,10 +587,10 @@ def test_nul_byte_is_read_as_space():
         ("index,sentence\n0,so good\n1,so bad\n", "no label column was found"),
         ("1\tfine\n1\tgood\n", "labels or more on rows with text, found '1'"),
         (
-            make_table() + "So, so,bad\n",
+            build_table() + "So, so,bad\n",
             "data:8: expected 2 cells delimited by ',', as in line 1, but found 3",
         ),
-        (make_table() + '"So so,bad\nFine,good\n', "data:8: unterminated quoted cell"),
+        (build_table() + '"So so,bad\nFine,good\n', "data:8: unterminated quoted cell"),
         ("1\t\n0\t\n1\t\n", "no text column was found"),
         (
             "1\tso good\tyes\n0\tso bad\tno\n" * 2,
@@ -633,7 +637,7 @@ def test_nul_byte_is_read_as_space():
             "text\tlabel\n1\tso good\ta\n2\tso bad\tb\n",
             "data:1: this row has 2 cells, but most rows have 3",
         ),
-        (gzip.compress(make_table().encode(), mtime=0), "data:1: this is a .gz file"),
+        (gzip.compress(build_table().encode(), mtime=0), "data:1: this is a .gz file"),
         *(
             pytest.param(
                 '{"text": "a", "label": ' + "[" * depth + "]" * depth + "}",
@@ -644,13 +648,13 @@ def test_nul_byte_is_read_as_space():
         ),
         ('{"text": "a", "label": {"b": 1}}', "data:1: the label is nested"),
         (
-            "sep=,\n" + make_table([i, *row] for i, row in enumerate(ROWS)),
-            "and a title needs a header",
+            "sep=,\n" + build_table([i, *row] for i, row in enumerate(ROWS)),
+            "and a preamble needs a header",
         ),
         ("text,label\n", "data: no row has both a text and a label"),
         ("\n", "data:1: the file has no rows"),
         (
-            make_table().encode("latin-1"),
+            build_table().encode("latin-1"),
             "data:2: not UTF-8; save it as UTF-8, or give --encoding",
         ),
     ],
@@ -664,10 +668,10 @@ def test_train_rejects_invalid_input(content, message):
 
 def test_train_does_not_overwrite_data_with_model():
     assert "cannot also be an input" in run_expecting_error(
-        "sentiment", "train", write_file("data", make_table()), "data"
+        "sentiment", "train", write_file("data", build_table()), "data"
     )
     assert "is not a model file" in run_expecting_error(
-        "sentiment", "train", "data", write_file("test.csv", make_table())
+        "sentiment", "train", "data", write_file("test.csv", build_table())
     )
     assert "is not a model file" in run_expecting_error(
         "sentiment", "train", "data", write_file("d.json", '{"a": 1}')
@@ -680,7 +684,7 @@ def test_train_does_not_overwrite_data_with_model():
 
 def test_report_goes_to_stderr_when_model_goes_to_stdout():
     report = run_expecting_success(
-        "sentiment", "train", write_file("data", make_table()), write_file("model", "")
+        "sentiment", "train", write_file("data", build_table()), write_file("model", "")
     )
     result = run_command(
         "sentiment", "train", "data", "/dev/stdout", shell='"$@" > out'

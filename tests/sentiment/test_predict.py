@@ -161,7 +161,7 @@ def test_multi_line_quote_in_single_column_is_one_record_or_an_error():
     ]
 
 
-def test_header_below_a_title_identifies_a_table_in_any_file():
+def test_header_below_a_preamble_identifies_a_table_in_any_file():
     rows = predict_rows("a.txt", "A title\nn,avis\n1,good\n2,no\n", preamble="line 1")
     assert rows[1] == ["1", "good", *POSITIVE]
 
