@@ -1,4 +1,1 @@
-"""Shared I/O: error handling, atomic writes, the table reader and the plot style.
-
-docs/files.md specifies the behaviour of this package.
-"""
+"""Shared I/O: error handling, atomic writes, the table reader and the plot style."""

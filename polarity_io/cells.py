@@ -22,12 +22,11 @@ type LabelKey = Decimal | str
 
 
 def is_number(cell: str) -> bool:
-    """Return whether `cell` is a number, with a decimal point or a decimal comma."""
+    """Accept a decimal point or a decimal comma, but no thousands separator."""
     return NUMBER.fullmatch(cell.strip()) is not None
 
 
 def is_missing(cell: str) -> bool:
-    """Return whether `cell` is blank or one of MISSING_VALUES."""
     return not cell.strip() or cell.strip().lower() in MISSING_VALUES
 
 
@@ -45,7 +44,7 @@ def parse_number(label: str) -> Decimal | None:
 
 
 def normalize_text_label(label: str) -> str:
-    """Return `label` normalized as a name, and without a final full stop."""
+    """' Pos.' -> 'pos', but '...' is unchanged."""
     return normalize_name(label).rstrip(". ") or normalize_name(label)
 
 
@@ -64,7 +63,7 @@ def normalize_label(label: str) -> LabelKey:
 
 
 def get_label_sort_key(label: str) -> tuple[bool, LabelKey, str]:
-    """Return the sort key of `label`: numbers by value first, then other strings."""
+    """Sort numbers first, by value, and then the other labels, ignoring case."""
     number = parse_number(label)
     return (
         number is None,
@@ -74,13 +73,13 @@ def get_label_sort_key(label: str) -> tuple[bool, LabelKey, str]:
 
 
 def is_formula(cell: str) -> bool:
-    """Return whether a spreadsheet may evaluate `cell` without its apostrophes."""
+    """Return whether a spreadsheet may evaluate the cell, leading apostrophes aside."""
     text = cell.lstrip("'").lstrip()  # LibreOffice can trim spaces before it evaluates
     return text.startswith(FORMULA_PREFIXES) and not SIGNED_AMOUNT.fullmatch(text)
 
 
 def escape_formulas(cells: Iterable[str]) -> list[str]:
-    """Return `cells` with an apostrophe before each formula, against CSV injection."""
+    """Put an apostrophe before each formula, to prevent CSV injection."""
     initials = {"'", *FORMULA_PREFIXES}  # much faster to test than is_formula()
     return [
         "'" + cell if cell.lstrip()[:1] in initials and is_formula(cell) else cell
@@ -89,7 +88,7 @@ def escape_formulas(cells: Iterable[str]) -> list[str]:
 
 
 def unescape_formulas(cells: Iterable[str]) -> list[str]:
-    """Return `cells` without the apostrophes that escape_formulas() adds."""
+    """Remove the apostrophes that escape_formulas() adds."""
     return [
         cell[1:] if cell.startswith("'") and is_formula(cell) else cell
         for cell in cells

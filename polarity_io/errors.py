@@ -29,7 +29,7 @@ class CommandParser(ArgumentParser):
         super().__init__(**options)
 
     def error(self, message: str) -> NoReturn:
-        """Raise InputError with `message`, instead of printing the usage."""
+        """Raise InputError instead of printing the usage."""
         raise InputError(f"{message} (see --help)")
 
 

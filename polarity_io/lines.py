@@ -68,7 +68,7 @@ class LineReader:
             yield from block
 
     def skip_lines(self, count: int) -> None:
-        """Consume `count` lines that have been peeked."""
+        """Consume lines that have already been peeked."""
         self.line_number += count
         while count > 0:
             block = self._buffered_blocks.popleft()
@@ -83,15 +83,12 @@ class LineReader:
             yield block
 
     def read_remaining(self) -> list[str]:
-        """Consume and return all remaining lines."""
         return [*block for block in self.read_blocks()]
 
     def make_error(self, line_number: int, message: str) -> InputError:
-        """Return an error with `message`, located at `line_number` of this file."""
         return InputError(f"{self.path}:{line_number}: {message}")
 
     def _read_file(self) -> Iterator[list[str]]:
-        """Open the file, and yield its blocks."""
         try:
             "".encode(self.encoding)  # also fails for a codec such as base64
         except LookupError, UnicodeError:
@@ -159,7 +156,7 @@ class LineReader:
             yield [line_start]
 
     def _check_signature(self, prefix: bytes) -> None:
-        """Reject a file whose first bytes, `prefix`, indicate another format."""
+        """Reject a file whose first bytes indicate another format or encoding."""
         for signature, message in MESSAGES_BY_SIGNATURE.items():
             if prefix.startswith(signature):
                 raise self.make_error(1, message)
@@ -171,12 +168,11 @@ class LineReader:
 
 
 def is_utf_8(encoding: str) -> bool:
-    """Return whether `encoding` is a name of UTF-8."""
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
 def has_data_ready(pipe: FileIO) -> bool:
-    """Return whether reading from `pipe` is certain not to block."""
+    """Return whether the next read is certain not to block."""
     try:
         return bool(select.select([pipe], [], [], 0)[0])
     except OSError:  # Windows can poll only sockets
@@ -184,7 +180,7 @@ def has_data_ready(pipe: FileIO) -> bool:
 
 
 def count_valid_lines(error: UnicodeError) -> int:
-    """Count the line ends before the invalid byte, in the chunk that raised `error`."""
+    """Count the line ends before the invalid byte, in the chunk that has it."""
     if not isinstance(error, UnicodeDecodeError):
         return 0
     text = error.object[: error.start].decode(error.encoding, "replace")

@@ -22,7 +22,7 @@ MAX_NAME_LENGTH = 1_000
 
 
 def normalize_unicode(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """Return `text` in the Unicode normalization form `form`.
+    """Like unicodedata.normalize(), but in linear time.
 
     Normalizing a run of combining marks takes quadratic time, so long runs are split.
     """
@@ -33,13 +33,13 @@ def normalize_unicode(form: Literal["NFC", "NFKC"], text: str) -> str:
 
 
 def casefold_text(text: str) -> str:
-    """Return `text` casefolded and in NFKC, without invisible characters."""
+    """Apply NFKC and case folding, and remove invisible characters."""
     text = normalize_unicode("NFKC", INVISIBLE_CHARACTER.sub("", text)).casefold()
     return text.replace("i\u0307", "i").replace("ı", "i")  # Turkish İ and ı
 
 
 def sanitize_name(name: str) -> str:
-    """Return `name` on one line and without control characters, for display."""
+    """Put a name on one line and remove its control characters, for display."""
     name = " ".join(normalize_unicode("NFC", name).split())
     if name.isprintable():
         return name
@@ -59,17 +59,17 @@ def normalize_name(name: str) -> str:
 
 
 def normalize_column_name(name: str) -> str:
-    """Return the key of the column `name`, without a commented header's "# "."""
+    """Like normalize_name(), but also ignore the "# " of a commented header."""
     return normalize_name(name[:MAX_NAME_LENGTH]).removeprefix("# ")
 
 
 def quote_name(name: str) -> str:
-    """Return `name` sanitized, truncated and quoted, for an error message."""
+    """Sanitize, truncate and quote a name for an error message."""
     return repr(sanitize_name(name[:100])[:30])
 
 
 def format_name_list(names: Sequence[str]) -> str:
-    """Quote and join the first MAX_LISTED_NAMES of `names`, and count the others."""
+    """Join names for an error message:  'a', 'b' and 3 more"""
     listed = ", ".join(map(quote_name, names[:MAX_LISTED_NAMES]))
     omitted_count = len(names) - MAX_LISTED_NAMES
     return f"{listed} and {omitted_count:,} more" if omitted_count > 0 else listed

@@ -14,12 +14,11 @@ FILE_DESCRIPTORS = {STDIN: 0, STDOUT: 1}  # these paths do not exist on Windows
 
 
 def resolve_output_path(name: str) -> str:
-    """Return the path for the output argument `name`, where "-" means stdout."""
     return STDOUT if name == "-" else name
 
 
 def get_file_id(path: str) -> object:
-    """Return an id of the file at `path`, equal across links and redirections."""
+    """Return a value that is equal for all links and redirections to one file."""
     with suppress(OSError):
         status = os.stat(FILE_DESCRIPTORS.get(path, path))
         if status.st_ino:  # some network drives report inode 0 for every file
@@ -35,15 +34,15 @@ def is_stream(path: str) -> bool:
 
 
 def is_stdout(path: str) -> bool:
-    """Return whether `path` refers to the same file as standard output."""
+    """Also true for a file to which standard output is redirected."""
     return get_file_id(path) == get_file_id(STDOUT)
 
 
 def check_paths(inputs: Sequence[str], outputs: Iterable[str] = ()) -> None:
-    """Raise InputError if the paths in `inputs` and `outputs` conflict.
+    """Raise InputError if a stream would be read twice, or a file overwritten in use.
 
-    A stream may be only one input. An output, or redirected standard output, must not
-    be the same file as an input or another output.
+    An output, or redirected standard output, must not be the same file as an input or
+    another output.
     """
     input_ids = [get_file_id(STDIN if path == "-" else path) for path in inputs]
     for path, file_id in zip(inputs, input_ids, strict=True):
@@ -62,6 +61,6 @@ def check_paths(inputs: Sequence[str], outputs: Iterable[str] = ()) -> None:
 
 
 def get_report_stream(outputs: Iterable[str]) -> TextIO:
-    """Return stdout, or stderr if one of the paths in `outputs` is stdout."""
+    """Return stdout, or stderr if stdout already carries one of the outputs."""
     is_stdout_used = any(map(is_stdout, outputs)) and not is_stdout(os.devnull)
     return sys.stderr if is_stdout_used else sys.stdout

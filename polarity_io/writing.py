@@ -14,9 +14,10 @@ Content = bytes | Iterable[str]  # strings are encoded as UTF-8
 def check_overwrite_allowed(
     path: str, message: str, is_same_format: Callable[[BinaryIO], bool] | None = None
 ) -> None:
-    """Raise InputError with `message` unless an output may be written to `path`.
+    """Raise InputError if an output would destroy a file of another kind.
 
-    It may if `path` is a stream, is missing or empty, or passes `is_same_format`.
+    A stream, a missing or empty file, and a file that passes `is_same_format` may be
+    written.
     """
     if is_stream(path):
         return
@@ -33,7 +34,7 @@ def check_overwrite_allowed(
 def write_files(
     files: Mapping[str, Content], check_outputs: Callable[[], object] | None = None
 ) -> None:
-    """Write `files`, a mapping from path to content, so that all or none are replaced.
+    """Write each content to its path, so that all files or none are replaced.
 
     Each content goes to a temporary file in its destination's directory. These are
     renamed once all are complete. A stream is written directly. `check_outputs` is
@@ -64,7 +65,7 @@ def write_files(
 
 
 def create_temporary_file(temporary_path: str, path: str) -> None:
-    """Create `temporary_path`, empty, with the permissions of `path` if that exists."""
+    """Create an empty file, with the mode of the file that it will replace."""
     open(temporary_path, "xb").close()
     if os.path.exists(path):
         open(path, "r+b").close()  # fails for a directory or a read-only file
@@ -72,7 +73,7 @@ def create_temporary_file(temporary_path: str, path: str) -> None:
 
 
 def write_content(target: str | int, content: Content) -> None:
-    """Append `content` to `target`, a path or a file descriptor, and close it."""
+    """Append to a path or a file descriptor, and close it."""
     # "wb" does not truncate a descriptor, and the Windows console rejects "ab".
     with open(target, "wb" if isinstance(target, int) else "ab") as file:
         if isinstance(content, bytes):

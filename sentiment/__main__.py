@@ -12,7 +12,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def run_command() -> None:
-    """Run the subcommand that the command line names."""
     args = parse_arguments()
     args.handler(args)
 

@@ -12,7 +12,7 @@ PREFETCH_COUNT = 3  # items submitted ahead of the consumer, which bounds the me
 def map_in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
-    """Yield `function(item)` for each of `items`, in order, from a thread pool."""
+    """Like map(), but in a thread pool that reads a few items ahead."""
     items = iter(items)
     first_items = list(islice(items, MIN_ITEM_COUNT))
     if len(first_items) < MIN_ITEM_COUNT:

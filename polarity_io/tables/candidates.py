@@ -44,7 +44,7 @@ class Candidate:
 
 
 def estimate_width(records: list[Record]) -> int:
-    """Return the typical cell count of `records`, without trailing empty columns."""
+    """Return the typical cell count, without trailing empty columns."""
     body = records[min(MAX_PREAMBLE_ROWS, len(records) // 2) :]
     counts = Counter(len(cells) for _, cells in body if len(cells) > 1)
     mode = max(counts, key=lambda count: (counts[count], count), default=1)
@@ -54,7 +54,7 @@ def estimate_width(records: list[Record]) -> int:
 def find_candidates(
     records: list[Record], width: int, known_labels: Collection[str]
 ) -> list[Candidate]:
-    """Return those of the first `records` that have `width` cells or more.
+    """Describe the leading records that have enough cells to be the header.
 
     A cell in `known_labels` is a category, even if it does not recur.
     """
@@ -118,7 +118,7 @@ def is_possible_typo(
 
 
 def count_empty_lines(records: list[Record], index: int) -> int:
-    """Count the empty lines directly above the element `index` of `records`."""
+    """Count the empty lines directly above `records[index]`."""
     if not 0 < index < len(records):
         return 0
     return records[index].line_number - records[index - 1].last_line_number - 1

@@ -28,7 +28,6 @@ class CellType(Enum):
 
 
 def is_almost_empty(column: Sequence[str]) -> bool:
-    """Return whether at most MIN_FILLED_FRACTION of `column` is filled."""
     return len(list(filter(str.strip, column))) <= MIN_FILLED_FRACTION * len(column)
 
 
@@ -43,7 +42,7 @@ def get_text_shape(cell: str) -> TextShape:
 
 
 class ColumnProfile:
-    """The statistics of `column`. Each of `known_labels` counts as a category."""
+    """The statistics of a column's sample. A known label counts as a category."""
 
     def __init__(self, column: Sequence[str], known_labels: Collection[str]) -> None:
         self.known_labels = known_labels

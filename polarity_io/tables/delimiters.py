@@ -23,7 +23,7 @@ class DelimiterScore(NamedTuple):
 def score_delimiter(
     lines: list[str], delimiter: str, names: Set[str]
 ) -> DelimiterScore:
-    """Score how `delimiter` splits `lines`. `names` are normalized column names."""
+    """Measure how consistently a delimiter splits the lines. `names` are normalized."""
     csv.field_size_limit(MAX_LINE_LENGTH)
     scores = [DelimiterScore(delimiter)]
     quoting_modes: list[Any] = [csv.QUOTE_MINIMAL]
@@ -47,9 +47,11 @@ def score_delimiter(
 def detect_delimiter(
     lines: list[str], names: Set[str], min_width: int = 1
 ) -> DelimiterScore:
-    """Return the delimiter that splits `lines` consistently and reveals one of `names`.
+    """Return the delimiter that splits the most lines into the same number of cells.
 
-    If `min_width` is 1, lines that no delimiter mostly splits alike are one column.
+    Among those that do so for over half of the lines, one that reveals a name is
+    preferred. If none does, the lines are one column, unless `min_width` rules that
+    out.
     """
     best = max(
         (score_delimiter(lines, delimiter, names) for delimiter in DELIMITERS),

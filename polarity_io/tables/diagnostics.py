@@ -27,15 +27,16 @@ class MissingColumnError(InputError):
 def check_single_column(
     sample: TableSample, table: Table, suggest_options: OptionSuggester
 ) -> None:
-    """Reject `table`, which has no delimiter, if the hints of `sample` need one.
+    """Reject a table with no delimiter if it needs more columns, or may have them.
 
-    If it may be a CSV table below a preamble, the error has `suggest_options`.
+    A name above lines with commas is either the header of one column, or the preamble
+    of a CSV table.
     """
     if sample.is_name_above_commas and not sample.hints.get_requested_names():
         raise table.make_error(
-            "this row is either a preamble or the header of one column with commas in its "
-            f"cells; give {format_options(sample, table, suggest_options)} if it is "
-            "the header, or else delete it"
+            "this row is either a preamble or the header of one column with commas in "
+            f"its cells; give {format_options(sample, table, suggest_options)} if it "
+            "is the header, or else delete it"
         )
     if sample.hints.min_width > 1:
         hint = describe_misplaced_header(sample, table) or f"; {SPACES_MESSAGE}"
@@ -47,9 +48,10 @@ def check_single_column(
 
 
 def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> None:
-    """Reject short rows at the start of `table`, in whose `sample` no header was found.
+    """Reject short rows at the start of a table in which no header was found.
 
-    They may still be a preamble, unless the table `is_headerless`.
+    Unless the table is known to have no header, they may still be a preamble, and are
+    left to the error about an ambiguous header.
     """
     width = sample.width
     short_rows = list(takewhile(lambda row: len(row.cells) < width, sample.records))
@@ -71,7 +73,7 @@ def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> 
 
 
 def build_missing_column_error(sample: TableSample, table: Table) -> InputError | None:
-    """Return an error if `table` lacks a name that the hints of `sample` request."""
+    """Return an error for the first requested name that the table lacks, if any."""
     for name in sample.hints.get_requested_names(len(table.names)):
         if not table.find_columns_by_name(name):
             error = table.make_error(table.describe_missing_column(name))
@@ -84,7 +86,7 @@ def build_missing_column_error(sample: TableSample, table: Table) -> InputError 
 def build_ambiguity_error(
     sample: TableSample, suggest_options: OptionSuggester
 ) -> InputError:
-    """Return an error with `suggest_options` for each possible header in `sample`.
+    """Return an error that lists each possible header, with the options for it.
 
     If no usable header has the requested names, the error is about those instead.
     """
@@ -126,7 +128,7 @@ def build_ambiguity_error(
 def format_options(
     sample: TableSample, table: Table, suggest_options: OptionSuggester
 ) -> str:
-    """Join the sets from `suggest_options` with which `sample` is read as `table`."""
+    """Join the suggestions with "or", omitting any that would select another header."""
     alternatives = []
     for indices in islice(suggest_options(table), MAX_SUGGESTIONS):
         values = {option: table.format_columns([j]) for option, j in indices.items()}
@@ -141,7 +143,7 @@ def format_options(
 
 
 def describe_misplaced_header(sample: TableSample, table: Table) -> str:
-    """Return a hint if exactly one later line of `table` has the names in `sample`."""
+    """Return a hint if exactly one later line has the known names, and otherwise ''."""
     hints, reader = sample.hints, sample.reader
     names = hints.get_known_names()
     column_count = len(hints.get_requested_names()) or len(hints.default_names)

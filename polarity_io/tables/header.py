@@ -1,4 +1,16 @@
-"""The rules that select a table's header. docs/files.md states them for users."""
+"""The rules that select a table's header. The first that applies decides.
+
+1. With no_header, the first row is data, unless the caller itself wrote that header.
+2. A row with known names is the header: is_named_header(). Of several, the one with the
+   most requested names wins.
+3. A row that differs from the data below it is the header: is_header_by_cell_types().
+4. If the first row looks like data, the table has no header: is_headerless().
+5. Otherwise the header is ambiguous, and the error lists get_possible_headers().
+
+Rules 2 and 3 also need has_valid_preamble(), so that a header that was sorted into the
+data does not turn the rows above it into a preamble. read_table() applies the rules,
+and cell_types.py defines what looks like data.
+"""
 
 from polarity_io.names import normalize_column_name
 from polarity_io.tables.candidates import HEADER_TYPES, Candidate
@@ -10,7 +22,7 @@ MAX_ROW_SHAPED_PREAMBLE = 5  # rows that fit the table's width, and so could be 
 
 
 class HeaderRules:
-    """The rules for the `candidates` of a table of `width` columns, given `hints`."""
+    """The evidence that a table's first rows give, for one set of hints."""
 
     def __init__(
         self, candidates: list[Candidate], width: int, hints: HeaderHints
@@ -34,14 +46,14 @@ class HeaderRules:
         )
 
     def count_names(self, row: Candidate) -> tuple[int, int]:
-        """Count the requested names and the default names in `row`."""
+        """Count a row's requested names and its default names."""
         # These are values that a user may mistake for a name, or for a position.
         keys = row.keys - row.category_keys - (row.number_keys & {"0"})
         default_count = sum(bool(keys & names) for names in self.hints.default_names)
         return len(keys & self.requested_keys), default_count
 
     def is_named_header(self, row: Candidate) -> bool:
-        """Return whether the names in `row` show that it is the header."""
+        """Two known names identify the header. One does with further evidence."""
         requested_count, default_count = self.count_names(row)
         if requested_count:  # then a second one may be a label too, as spam is
             requested_count = len(row.keys & self.requested_keys)
@@ -64,7 +76,11 @@ class HeaderRules:
         )
 
     def is_header_by_cell_types(self, row: Candidate) -> bool:
-        """Return whether `row` is the header although it has no known name."""
+        """Return whether a row with no known name is the header.
+
+        Either it is a range index, or it is full, differs from the data in every
+        numeric or categorical column, and has no competitor among the next rows.
+        """
         if any(other.width >= row.min_width_below for other in row.above):
             return False  # that row could be data, and not preamble
         later_rows = self.top_rows[len(row.above) + 1 :]
@@ -78,7 +94,7 @@ class HeaderRules:
         )
 
     def has_header_evidence(self, row: Candidate) -> bool:
-        """Return whether `row` is not data, and has evidence of being the header."""
+        """Return whether a row is a plausible header, even if not a certain one."""
         return not row.is_data and (
             any(self.count_names(row))
             or row.has_header_cell
@@ -116,7 +132,7 @@ class HeaderRules:
 
 
 def has_valid_preamble(header: Candidate) -> bool:
-    """Return whether the rows above `header` are few, and none resembles data."""
+    """Return whether the rows above are few, and none resembles data."""
     rows = [row for row in header.above if row.width <= len(header.record.cells)]
     # A preamble row fills few cells, so one number or category in it is a coincidence.
     has_data = any(

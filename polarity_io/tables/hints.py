@@ -21,18 +21,21 @@ class HeaderHints(NamedTuple):
     is_generated_header: Callable[[list[str]], bool] = lambda cells: False
 
     def get_requested_names(self, width: int = MAX_POSITION) -> list[str]:
-        """Return the names that the header of a table of `width` columns must have."""
+        """Return the names that the header must have.
+
+        A number up to `width` may be a position, so it is not among them.
+        """
         names = [
             name for name in self.arguments if not 0 < parse_position(name) <= width
         ]
         return [*filter(None, names), *self.required_names]
 
     def get_known_names(self, width: int = MAX_POSITION) -> set[str]:
-        """Return the normalized requested and default names, for `width` columns."""
+        """Return the requested and the default names, normalized."""
         requested = map(normalize_column_name, self.get_requested_names(width))
         return {*requested}.union(*self.default_names)
 
 
 def parse_position(argument: str) -> int:
-    """Return the column position parsed from `argument`, or 0 if there is none."""
+    """'3' -> 3, and anything but a positive integer -> 0."""
     return int(argument) if re.fullmatch("[1-9][0-9]{0,8}", argument) else 0

@@ -15,10 +15,12 @@ ALL_CELLS_QUOTED = re.compile(r'"[^"\t]*"(\t"[^"\t]*")+\n')
 def detect_quoting(
     reader: LineReader, lines: list[str], delimiter: str, width: int
 ) -> bool | None:
-    """Return whether quotes enclose cells, or None if none opens a cell in `lines`.
+    """Return whether quotes enclose cells, or None if no cell starts with one yet.
 
-    Quotes are literal if one is unterminated, or if they would join lines that are
-    each a complete row of `width` cells. `lines` are the next lines of `reader`.
+    `lines` are the reader's next lines. The decision is made once, from up to
+    QUOTING_SAMPLE_CHARACTERS after the first such cell. Quotes are literal if one does
+    not close at the end of its cell, or if they would join lines that are each a
+    complete row. In that second case, other quoted cells make the file ambiguous.
     """
     has_quote = (line.startswith('"') or f'{delimiter}"' in line for line in lines)
     start = next((index for index, is_match in enumerate(has_quote) if is_match), None)
@@ -62,7 +64,7 @@ def detect_quoting(
 
 
 def are_complete_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Return whether `lines` are several rows of `width` cells at `delimiter`."""
+    """Return whether there are several lines, and each has the cells of a whole row."""
     rows = list(filter(str.strip, lines))
     return len(rows) > 1 and all(row.count(delimiter) >= width - 1 for row in rows)
 

@@ -15,10 +15,10 @@ def read_table(
     suggest_options: diagnostics.OptionSuggester,
     sample_size: int = SAMPLE_SIZE,
 ) -> DelimitedTable:
-    """Return the table in `reader`, which has every column that `hints` requests.
+    """Detect the delimiter and the header, and advance the reader to the first row.
 
-    The header is detected from `sample_size` lines. If it is ambiguous, the error
-    lists the options from `suggest_options`.
+    The table has every column that the hints request. If its header is ambiguous, the
+    error lists the options from `suggest_options`.
     """
     sample = TableSample(reader, hints, sample_size)
     rules = sample.build_rules(hints)

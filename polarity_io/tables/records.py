@@ -18,7 +18,6 @@ class Record(NamedTuple):
 
     @property
     def last_line_number(self) -> int:
-        """The number of the record's last line."""
         return self.line_number + "".join(self.cells).count("\n")
 
 
@@ -29,7 +28,7 @@ class ParsedLines(NamedTuple):
 
 
 def get_trimmed_width(cells: Sequence[str]) -> int:
-    """Return the number of `cells` without the trailing blank ones."""
+    """Count the cells up to the last one that is not blank."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -37,10 +36,10 @@ def get_trimmed_width(cells: Sequence[str]) -> int:
 
 
 class RecordParser:
-    """A parser for the lines of `reader`, most of which have `width` cells.
+    """Parses a reader's next lines without consuming them.
 
-    `delimiter` is None for a single column. The parser consumes no lines. Any record
-    may start with a BOM, since files may have been concatenated.
+    `delimiter` is None for a single column, and `width` is the usual cell count. Any
+    record may start with a BOM, since files may have been concatenated.
     """
 
     def __init__(self, reader: LineReader, delimiter: str | None, width: int) -> None:

@@ -25,7 +25,7 @@ SPACES_MESSAGE = "space-delimited cells are not supported; use commas or tabs"
 
 
 def peek_sample_lines(reader: LineReader, size: int = SAMPLE_SIZE) -> list[str]:
-    """Skip leading blank lines, and peek at `reader` up to `size` non-empty lines."""
+    """Skip leading blank lines, and peek at the lines up to `size` non-empty ones."""
     while blank_lines := list(takewhile(str.isspace, reader.peek_block())):
         reader.skip_lines(len(blank_lines))
     lines = []
@@ -46,7 +46,10 @@ def peek_sample_lines(reader: LineReader, size: int = SAMPLE_SIZE) -> list[str]:
 def choose_delimiter(
     reader: LineReader, lines: list[str], hints: HeaderHints
 ) -> DelimiterScore:
-    """Return the delimiter of `lines`, the first lines of `reader`, given `hints`."""
+    """Detect the delimiter, allowing for one column whose cells contain commas.
+
+    Space-delimited cells raise InputError.
+    """
     lines = list(islice(filter(CELL_CONTENT.search, lines), SAMPLE_SIZE))
     names = hints.get_known_names()
     best = detect_delimiter(lines, names, hints.min_width)
@@ -68,7 +71,7 @@ def choose_delimiter(
 
 
 class TableSample:
-    """The records in the first `size` non-empty lines of `reader`, given `hints`."""
+    """A table's first records, from which it can be built with any header."""
 
     def __init__(self, reader: LineReader, hints: HeaderHints, size: int) -> None:
         self.reader = reader
@@ -88,7 +91,6 @@ class TableSample:
         self.candidates = find_candidates(self.records, self.width, hints.known_labels)
 
     def build_rules(self, hints: HeaderHints) -> HeaderRules:
-        """Return the header rules for this sample, given `hints`."""
         return HeaderRules(self.candidates, self.width, hints)
 
     def build_table(self, header: Record | None) -> DelimitedTable:

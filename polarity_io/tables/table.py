@@ -57,12 +57,12 @@ class Table:
         return indices
 
     def find_columns_by_name(self, name: str) -> list[int]:
-        """Return the indices of the columns `name`. Letter case only breaks ties."""
+        """Return the matching indices. Letter case matters only as a tie-breaker."""
         indices = self.indices_by_key.get(normalize_column_name(name), [])
         return [index for index in indices if self.names[index] == name] or indices
 
     def find_columns(self, argument: str) -> list[int]:
-        """Return the indices for `argument`: a column name, or else a position."""
+        """Resolve a column option: as a name, or else as a position from 1."""
         position = parse_position(argument)
         by_position = [position - 1] if 0 < position <= len(self.names) else []
         return self.find_columns_by_name(argument) or by_position
@@ -81,7 +81,6 @@ class Table:
         return ", ".join(f"line {number}" for number in self.preamble_line_numbers)
 
     def describe_missing_column(self, name: str) -> str:
-        """Return the error message for `name`, which no column has."""
         cells = format_name_list(self.first_record.cells)
         if self.has_header:
             return f"no column is named {quote_name(name)}; the header has {cells}"
@@ -91,7 +90,7 @@ class Table:
         )
 
     def make_error(self, message: str) -> InputError:
-        """Return an error with `message`, located at the header or first row."""
+        """Return an error located at the header, or else at the first row."""
         return self.reader.make_error(self.first_record.line_number, message)
 
 
@@ -139,7 +138,7 @@ class DelimitedTable(Table):
             empty_count += len(rows) - end
 
     def build_empty_blocks(self, end_line_number: int, count: int) -> Iterator[Block]:
-        """Yield blocks for the `count` empty rows before `end_line_number`."""
+        """Yield the `count` empty rows that were held back before `end_line_number`."""
         line_numbers = range(end_line_number - count, end_line_number)
         for batch in batched(line_numbers, self.reader.max_block_lines, strict=False):
             yield Block(batch, [[""] * len(batch)] * len(self.names))
@@ -147,7 +146,7 @@ class DelimitedTable(Table):
     def pad_rows(
         self, line_numbers: Sequence[int], rows: list[list[str]]
     ) -> tuple[Sequence[int], list[list[str]]]:
-        """Return `line_numbers` and `rows` with each row at the table's width.
+        """Bring each row to the table's width, or raise InputError if it cannot be.
 
         A blank line is a row only in a table of one column.
         """
@@ -176,5 +175,4 @@ class DelimitedTable(Table):
 def apply_mask(
     mask: list[bool], line_numbers: Sequence[int], rows: list[list[str]]
 ) -> tuple[Sequence[int], list[list[str]]]:
-    """Return the `line_numbers` and `rows` for which `mask` is true."""
     return list(compress(line_numbers, mask)), list(compress(rows, mask))

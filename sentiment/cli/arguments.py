@@ -37,7 +37,6 @@ class VersionAction(Action):
 
 
 def add_column_option(parser: ArgumentParser, role: str) -> None:
-    """Add the option that selects the column of `role`, "text" or "label"."""
     parser.add_argument(
         f"--{role}",
         default="",
@@ -47,7 +46,7 @@ def add_column_option(parser: ArgumentParser, role: str) -> None:
 
 
 def add_text_options(parser: ArgumentParser) -> None:
-    """Add the options of a command that reads texts to `parser`."""
+    """Add the options of every command that reads texts."""
     add_column_option(parser, "text")
     parser.add_argument(
         "--encoding",
@@ -63,7 +62,7 @@ def add_text_options(parser: ArgumentParser) -> None:
 
 
 def add_data_options(parser: ArgumentParser) -> None:
-    """Add the arguments of a command that reads labelled texts to `parser`."""
+    """Add the arguments of every command that reads labelled texts."""
     parser.add_argument(
         "data",
         metavar="DATA",
@@ -81,7 +80,6 @@ def add_data_options(parser: ArgumentParser) -> None:
 
 
 def add_training_options(parser: ArgumentParser) -> None:
-    """Add the arguments of a command that fits a model to `parser`."""
     add_data_options(parser)
     parser.add_argument(
         "--balance",
@@ -94,7 +92,6 @@ def add_training_options(parser: ArgumentParser) -> None:
 
 
 def add_output_options(parser: ArgumentParser, is_required: bool) -> None:
-    """Add --output, which defaults to stdout unless it `is_required`, and its flags."""
     parser.add_argument(
         "--output",
         required=is_required,
@@ -115,7 +112,6 @@ def add_output_options(parser: ArgumentParser, is_required: bool) -> None:
 
 
 def add_plot_option(parser: ArgumentParser) -> None:
-    """Add --plot to `parser`."""
     parser.add_argument(
         "--plot",
         metavar="FIG",
@@ -124,7 +120,6 @@ def add_plot_option(parser: ArgumentParser) -> None:
 
 
 def add_model_argument(parser: ArgumentParser) -> None:
-    """Add the argument MODEL, as an input, to `parser`."""
     parser.add_argument("model", metavar="MODEL", help="a model file that train wrote")
 
 
@@ -216,7 +211,6 @@ def build_parser() -> CommandParser:
 
 
 def parse_arguments() -> Namespace:
-    """Parse and validate the command line."""
     parser = build_parser()
     args = parser.parse_args()
     for option in ("--seed", "-n"):

@@ -9,7 +9,7 @@ lazy from polarity_io.figures import check_figure_path
 
 
 def check_table_output(args: Namespace, input_paths: list[str]) -> str:
-    """Return the path of --output, after checking it, --plot and `input_paths`.
+    """Check --output and --plot against the inputs, and return the output's path.
 
     Users edit that file, so even an earlier output is replaced only with --force.
     """
@@ -23,7 +23,7 @@ def check_table_output(args: Namespace, input_paths: list[str]) -> str:
 
 
 def check_plot_paths(args: Namespace) -> list[str]:
-    """Return [`args.plot`] after checking that path, or [] with no --plot."""
+    """Check the path of --plot, and return it in a list, which is empty without it."""
     if not getattr(args, "plot", None):  # predict has no such option
         return []
     check_figure_path(args.plot)

@@ -19,7 +19,6 @@ lazy from sentiment.data.reader import read_text_table
 
 
 def run_predict(args: Namespace) -> None:
-    """Write the predictions of `args.model` for `args.file` to `args.output`."""
     check_outputs = partial(check_table_output, args, [args.model, args.file])
     output_path = check_outputs()
     reads_terminal = args.file == "-" and sys.stdin is not None and sys.stdin.isatty()

@@ -27,12 +27,12 @@ class LastMessageHandler(logging.Handler):
 
 
 def print_status_line(line: str) -> None:
-    """Overwrite the terminal's current line with `line`."""
+    """Overwrite the terminal's current line."""
     print(f"\r{line:{LINE_WIDTH}}", end="\r", file=sys.stderr, flush=True)
 
 
 def display_messages(handler: LastMessageHandler, stop_event: Event) -> None:
-    """Print the last message of `handler` periodically, until `stop_event` is set."""
+    """Refresh the status line, after an initial delay, until the event is set."""
     start_time = time.monotonic()
     if stop_event.wait(DISPLAY_DELAY_SECONDS):
         return

@@ -51,12 +51,12 @@ class ColumnSpec(NamedTuple):
 
 
 def is_generated_header(cells: Sequence[str]) -> bool:
-    """Return whether `cells` have two of the names that predict and review add."""
+    """Return whether a row has two of the names that predict and review add."""
     return sum(ADDED_COLUMN.fullmatch(cell) is not None for cell in cells) > 1
 
 
 class ColumnFinder:
-    """Finds the candidate columns of `table`, by its names and its data `rows`."""
+    """Finds the candidates for the text and the label, by name and then by content."""
 
     def __init__(self, table: Table, rows: Block) -> None:
         self.table = table
@@ -88,7 +88,6 @@ class ColumnFinder:
     def find_candidates(
         self, specs: Sequence[ColumnSpec]
     ) -> dict[ColumnSpec, list[int]]:
-        """Return the columns that could match each of `specs`."""
         candidates = {spec: self.find_by_name(spec) for spec in specs}
         unresolved = [spec for spec in specs if not candidates[spec]]
         # Label, text, and label again: resolving the text may leave one candidate.
@@ -101,7 +100,7 @@ class ColumnFinder:
         return candidates
 
     def sort_choices(self, spec: ColumnSpec, candidates: list[int]) -> list[int]:
-        """Return the columns to offer for `spec`: `candidates`, or else all of them.
+        """Return the columns to offer in an error: the candidates, or else all.
 
         For the text, the column with the most letters comes first.
         """
@@ -114,7 +113,7 @@ class ColumnFinder:
         return sum(map(str.isalpha, "".join(self.columns[column][:SAMPLE_SIZE])))
 
     def find_by_name(self, spec: ColumnSpec) -> list[int]:
-        """Return the columns with the requested, training or default name of `spec`."""
+        """Match the requested name, else the training name, else a default name."""
         if spec.requested:
             return self.table.find_columns(spec.requested)
         if spec.training_name:
@@ -130,12 +129,12 @@ class ColumnFinder:
         return columns
 
     def is_mostly_text(self, column: int) -> bool:
-        """Return whether `column` has a letter in at least half of the rows."""
+        """Return whether at least half of the rows have a letter in this column."""
         text_count = sum(map(bool, map(LETTER.search, self.columns[column])))
         return 2 * text_count >= self.row_count
 
     def find_by_content(self, spec: ColumnSpec, columns: list[int]) -> list[int]:
-        """Return those of `columns` whose cells suit the role of `spec`."""
+        """A label repeats its values. A text has several words, or else letters."""
         if spec.training_name:
             # The training column is missing, and content cannot identify a replacement.
             return columns
@@ -160,17 +159,16 @@ class ColumnFinder:
         return (categorical_columns or repeating_columns) if repeating_columns else []
 
     def find_matching(self, pattern: re.Pattern[str], columns: list[int]) -> list[int]:
-        """Return the `columns` in which some cell matches `pattern`."""
+        """Return the columns in which some cell matches."""
         return [j for j in columns if any(map(pattern.search, self.columns[j]))]
 
 
 def normalize_non_blank_cells(cells: Sequence[str]) -> list[str]:
-    """Return the non-blank `cells`, stripped and in lower case."""
     return [value for cell in cells if (value := cell.strip().lower())]
 
 
 def select_columns(table: Table, rows: Block, specs: Sequence[ColumnSpec]) -> list[int]:
-    """Return the index in `table` of each of `specs`, given the data `rows`."""
+    """Return one column index for each spec, or raise an error with the choices."""
     for spec in specs:
         if spec.requested and not table.find_columns(spec.requested):
             raise table.make_error(table.describe_missing_column(spec.requested))
@@ -194,7 +192,7 @@ def select_columns(table: Table, rows: Block, specs: Sequence[ColumnSpec]) -> li
 def suggest_column_options(
     table: Table, specs: Sequence[ColumnSpec]
 ) -> Iterator[dict[str, int]]:
-    """Yield each plausible mapping of the options of `specs` to `table` columns."""
+    """Yield each plausible assignment, such as {"--text": 1, "--label": 0}."""
     finder = ColumnFinder(table, table.sample)
     choices = starmap(finder.sort_choices, finder.find_candidates(specs).items())
     for indices in product(*choices):
@@ -205,7 +203,7 @@ def suggest_column_options(
 def describe_ambiguity(
     finder: ColumnFinder, spec: ColumnSpec, candidates: list[int]
 ) -> str:
-    """Return a message with the option that selects each of `candidates` for `spec`."""
+    """Say why no single column was found, and list the option for each choice."""
     table = finder.table
     if not candidates:
         problem = f"no {spec.role} column was found"

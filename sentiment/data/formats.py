@@ -33,7 +33,7 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 def get_extension(path: str) -> str:
-    """Return the extension of `path`, in lower case."""
+    """'Data.CSV' -> '.csv'"""
     return os.path.splitext(path)[1].lower()
 
 
@@ -74,7 +74,7 @@ def has_column(lines: list[str], name: str) -> bool:
 
 
 def is_json_lines(path: str, first_lines: list[str]) -> bool:
-    """Return whether the file `path` is JSON, by its extension or its `first_lines`."""
+    """Detect JSON by extension or content. An array counts, to get a clear error."""
     has_extension = FORMAT_BY_EXTENSION.get(get_extension(path)) is Format.JSON_LINES
     return has_extension or JSON_START.match("".join(first_lines[:3])) is not None
 
@@ -91,7 +91,7 @@ def is_fasttext(line: str, has_positions: bool) -> bool:
 
 
 def strip_fasttext_labels(texts: Iterable[str]) -> list[str]:
-    """Return `texts` without fastText labels, so that no label becomes a term."""
+    """Remove each __label__x, so that no label becomes a term."""
     return [
         FASTTEXT_LABEL.sub("", text) if "_" in text and "__label__" in text else text
         for text in texts
@@ -99,7 +99,7 @@ def strip_fasttext_labels(texts: Iterable[str]) -> list[str]:
 
 
 def parse_fasttext_table(reader: LineReader, lines: dict[int, str]) -> Table:
-    """Return a table of the labels and texts in `lines`, by line number in `reader`."""
+    """Return a table with the columns label and text. `lines` are by line number."""
     labels = []
     for line_number, line in lines.items():
         line_labels = set(FASTTEXT_LABEL.findall(line))

@@ -41,7 +41,10 @@ decode_json = json.JSONDecoder(
 
 
 def encode_json(value: object) -> str:
-    """Serialize `value`, escaping no non-ASCII character but unpaired surrogates."""
+    """Like json.dumps(), but keep numbers' spelling and non-ASCII characters.
+
+    Only an unpaired surrogate is escaped, since UTF-8 cannot encode it.
+    """
     if isinstance(value, JsonNumber):
         return value
     if isinstance(value, list):
@@ -68,7 +71,7 @@ def encode_label(name: str, label_type: str) -> str:
 
 
 def escape_non_ascii(text: str) -> str:
-    """Return the JSON `text` with an escape sequence for each non-ASCII character."""
+    """Replace each non-ASCII character of serialized JSON with its escape sequence."""
     return NON_ASCII_TEXT.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
@@ -82,7 +85,7 @@ def parse_json_object(line: str) -> JsonObject:
 
 
 def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRecord]:
-    """Parse the object in each of `lines`, which are by line number in `reader`."""
+    """Parse one object from each line. `lines` are by line number."""
     depth_message = f"this JSON is nested more than {MAX_JSON_DEPTH} deep"
     records = []
     for line_number, line in lines.items():
@@ -103,7 +106,6 @@ def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRe
 
 
 def build_json_block(records: list[JsonRecord], names: Sequence[str]) -> JsonBlock:
-    """Return the rows of `records`, with a column for each field in `names`."""
     columns = [
         [convert_to_cell(record.fields.get(name)) for record in records]
         for name in names
@@ -113,7 +115,7 @@ def build_json_block(records: list[JsonRecord], names: Sequence[str]) -> JsonBlo
 
 
 def measure_depth(value: object) -> int:
-    """Return the nesting depth of the JSON `value`:  {"a": [1]}  ->  2."""
+    """Return the nesting depth:  {"a": [1]}  ->  2."""
     depth = 0
     values = [value]
     while containers := [item for item in values if isinstance(item, list | dict)]:
@@ -132,7 +134,7 @@ def strip_singleton_list(value: object) -> object:
 
 
 def convert_to_cell(value: object) -> str:
-    """Convert the JSON `value` to a cell. [x] gives x; other containers stay JSON."""
+    """Convert a JSON value to text. [x] gives x, and other containers stay JSON."""
     value = strip_singleton_list(value)
     if value is None or (isinstance(value, JsonNumber) and value == "NaN"):
         return ""
@@ -143,7 +145,7 @@ def convert_to_cell(value: object) -> str:
 
 
 def describe_nested_label(record: JsonRecord, cell: str) -> str:
-    """Return an error message if the label `cell` of `record` is nested, else ''."""
+    """Return an error message if the label is a list or an object, and otherwise ''."""
     values = record.fields.values()
     if not cell.startswith(("[", "{")) or cell in values or [cell] in values:
         return ""  # a string, even if it looks like JSON

@@ -74,11 +74,10 @@ class LabelledDataset:
         return "bool" if types == {bool} else "str"
 
     def get_column(self, index: int) -> Sequence[str]:
-        """Return the cells of the column at `index`."""
         return self.rows.columns[index]
 
     def get_line_number(self, row: int) -> int:
-        """Return the line of the input file on which `row` starts."""
+        """Return the line of the input file on which the row starts."""
         return self.rows.line_numbers[row]
 
     def encode_labels(self, label_names: list[str]) -> np.ndarray:
@@ -92,10 +91,10 @@ def build_dataset(
     unlabelled_values: Sequence[str] | None,
     known_labels: Sequence[str] = (),
 ) -> LabelledDataset:
-    """Extract the texts and labels of `source`.
+    """Extract the texts and labels, excluding repeated headers and likely typos.
 
-    `unlabelled_values` mean no label. `known_labels` are those of a model to evaluate,
-    in which case no rare label is excluded.
+    `known_labels` are those of a model to evaluate, in which case no rare label is
+    excluded.
     """
     (rows,) = source.blocks
     texts = source.get_texts(rows)
@@ -156,9 +155,9 @@ def check_label_cells(
     cell_counts: Counter[str],
     unlabelled_values: Sequence[str] | None,
 ) -> None:
-    """Raise InputError for a nested label in `rows` of `source`, or an ambiguous one.
+    """Raise InputError for a nested JSON label, or one that may be a missing value.
 
-    A cell of `cell_counts` such as NA is ambiguous if `unlabelled_values` is None.
+    A label such as NA is accepted only once the user has given --unlabelled.
     """
     cells = rows.columns[source.column_indices[1]]
     reader = source.table.reader
@@ -184,9 +183,9 @@ def map_cells_to_labels(
     unlabelled_values: Sequence[str],
     known_labels: Sequence[str],
 ) -> dict[str, str]:
-    """Map each cell of `cell_counts` to its label, or to "" for `unlabelled_values`.
+    """Map each distinct cell to its label, or to '' if it means no label.
 
-    A label's variants map to the one in `known_labels`, or else to the most frequent.
+    The variants of a label get the model's spelling, or else the most frequent one.
     """
     label_by_key: dict[LabelKey, str] = {
         normalize_label(label): label for label in known_labels
@@ -214,7 +213,7 @@ def infer_number_type(label_names: set[str]) -> str:
 
 
 def find_rare_labels(labels: list[str]) -> dict[int, str]:
-    """Return, by row, the `labels` that are below both minimum frequencies."""
+    """Return, by row, the labels below both MIN_LABEL_COUNT and MIN_LABEL_RATIO."""
     counts = Counter(filter(None, labels))
     min_count = min(MIN_LABEL_COUNT, MIN_LABEL_RATIO * max(counts.values(), default=0))
     rare_labels = {label for label, count in counts.items() if count < min_count}
@@ -222,7 +221,7 @@ def find_rare_labels(labels: list[str]) -> dict[int, str]:
 
 
 def find_unknown_labels(dataset: LabelledDataset, label_names: list[str]) -> list[str]:
-    """Return the sorted labels of `dataset` that are not in a model's `label_names`."""
+    """Return the dataset's labels that a model lacks, sorted."""
     unknown_labels = set(dataset.labels) - {"", *label_names}
     sorted_labels = sorted(unknown_labels, key=get_label_sort_key)
     if len(sorted_labels) > MAX_LABELS:

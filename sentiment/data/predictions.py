@@ -31,9 +31,9 @@ def format_predictions(
     probabilities: np.ndarray,
     extra_columns: Iterable[np.ndarray] = (),
 ) -> PredictionColumns:
-    """Format each row's argmax of `probabilities`, its value, and `extra_columns`.
+    """Return the columns predicted and probability, and then any extra ones, as text.
 
-    `probabilities` has shape (rows, labels), with a column for each of `label_names`.
+    `probabilities` has shape (rows, labels).
     """
     labels = [label_names[k] for k in probabilities.argmax(axis=1).tolist()]
     template = "%.4f " * len(labels)  # one call formats a whole column
@@ -44,7 +44,7 @@ def format_predictions(
 def clear_textless_rows(
     predictions: PredictionColumns, texts: list[str]
 ) -> PredictionColumns:
-    """Empty the cells of `predictions` in each row where `texts` is blank."""
+    """Empty, in place, the predictions of the rows whose text is blank."""
     for row, text in enumerate(texts):
         if not text or text.isspace():
             for column in predictions:
@@ -58,10 +58,9 @@ def predict_blocks(
     is_stream: bool,
     include_probabilities: bool,
 ) -> Iterator[tuple[list[str], PredictionColumns]]:
-    """Yield each of `blocks` of texts with the predictions of `model`.
+    """Yield each block of texts with its formatted predictions.
 
-    If `is_stream`, none is read ahead. `include_probabilities` adds a column with each
-    label's probability.
+    A stream is not read ahead, so that no prediction waits for later input.
     """
     row_count = 0
     for texts, log_p in model.score_blocks(blocks, is_stream=is_stream):
@@ -82,7 +81,7 @@ def get_added_names(model: Model, include_probabilities: bool) -> list[str]:
 def predict_lines(
     model: Model, reader: LineReader, include_probabilities: bool, output: OutputOptions
 ) -> Iterator[str]:
-    """Yield a prediction for each line of `reader`, in blocks."""
+    """Yield blocks of output with one prediction per input line, and no header."""
     output_format = choose_format(output.path, Format.PLAIN_TEXT)
     names = get_added_names(model, include_probabilities)
     blocks = map(strip_fasttext_labels, reader.read_blocks())
@@ -106,7 +105,7 @@ def predict_lines(
 def predict_table(
     model: Model, source: TextTable, include_probabilities: bool, output: OutputOptions
 ) -> Iterator[str]:
-    """Yield the table `source` with predictions, in blocks."""
+    """Yield the header, and then blocks of rows with their predictions appended."""
     pending_blocks: deque[Block] = deque()  # read, and not yet written
 
     def read_texts() -> Iterator[list[str]]:

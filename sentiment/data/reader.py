@@ -42,12 +42,11 @@ class TextTable:
 
     @property
     def column_names(self) -> list[str]:
-        """The names of those columns in the file's header, each "" if it has none."""
+        """The header's names for the text and the label, each "" if there is none."""
         has_header = self.table.has_header and self.format is not Format.FASTTEXT
         return [self.table.names[j] if has_header else "" for j in self.column_indices]
 
     def get_texts(self, block: Block) -> list[str]:
-        """Return the texts in `block`."""
         return formats.strip_fasttext_labels(block.columns[self.column_indices[0]])
 
 
@@ -57,9 +56,10 @@ def open_delimited_table(
     no_header: bool,
     known_labels: Collection[str] = (),
 ) -> DelimitedTable:
-    """Open `reader` as a CSV or TSV table with the columns `specs`.
+    """Open a CSV or TSV table whose header may have the names in `specs`.
 
-    A row with one of `known_labels` is data, as is the first row if `no_header`.
+    A table to predict may have no label column to tell its header from its data, so
+    there a header needs a known name.
     """
     is_labelled = len(specs) > 1
     hints = HeaderHints(
@@ -83,7 +83,7 @@ def open_delimited_table(
 def read_text_table(
     reader: LineReader, text_spec: ColumnSpec, no_header: bool
 ) -> TextTable:
-    """Open `reader` as a table with the column `text_spec`. Only a sample is loaded."""
+    """Open a table to predict. Only a sample is loaded, and the rest is streamed."""
     first_lines = peek_sample_lines(reader)
     table: Table
     blocks: Iterable[Block]
@@ -110,9 +110,9 @@ def read_labelled_table(
     no_header: bool,
     known_labels: Collection[str],
 ) -> TextTable:
-    """Load all of `reader` as a table with the text and label columns `specs`.
+    """Load a whole table, and find its text and label columns.
 
-    `no_header` and `known_labels` are as in open_delimited_table().
+    A row with one of `known_labels` is never taken for the header.
     """
     first_lines = peek_sample_lines(reader)
     has_positions = any(parse_position(spec.requested) for spec in specs)
@@ -135,7 +135,7 @@ def read_labelled_table(
 def parse_json_table(
     reader: LineReader, lines: dict[int, str]
 ) -> tuple[Table, list[str]]:
-    """Return the table of the JSON `lines` of `reader`, and the names of its fields."""
+    """Return the table, and its field names as the records spell them."""
     records = parse_json_records(reader, lines)
     names = list(dict.fromkeys(*record.fields for record in records))
     check_size(reader, len(records) * len(names))
@@ -145,19 +145,17 @@ def parse_json_table(
 
 
 def index_non_blank_lines(lines: list[str], start: int) -> dict[int, str]:
-    """Return the non-blank `lines` by line number, counting from `start`."""
+    """Map line numbers, from `start`, to the lines that are not blank."""
     records = (line.removeprefix(BOM) for line in lines)  # of concatenated files
     return {number: line for number, line in enumerate(records, start) if line.strip()}
 
 
 def read_non_blank_lines(reader: LineReader) -> Iterator[dict[int, str]]:
-    """Yield the non-blank lines in each block of `reader`, by line number."""
     for lines in reader.read_blocks():
         yield index_non_blank_lines(lines, reader.line_number - len(lines) + 1)
 
 
 def load_lines(reader: LineReader) -> dict[int, str]:
-    """Return all non-blank lines of `reader` by line number, within MAX_CHARACTERS."""
     all_lines: dict[int, str] = {}
     size = 0
     for lines in read_non_blank_lines(reader):
@@ -168,7 +166,7 @@ def load_lines(reader: LineReader) -> dict[int, str]:
 
 
 def load_rows(table: DelimitedTable) -> Block:
-    """Return all data rows of `table` as one block, within MAX_CHARACTERS."""
+    """Concatenate all data rows into one block."""
     line_numbers: list[int] = []
     columns: list[list[str]] = [[] for _ in table.names]
     size = 0
@@ -182,7 +180,6 @@ def load_rows(table: DelimitedTable) -> Block:
 
 
 def check_size(reader: LineReader, character_count: int) -> None:
-    """Raise InputError if the `character_count` of `reader` is above the limit."""
     if character_count > MAX_CHARACTERS:
         message = f"the file exceeds the limit of {MAX_CHARACTERS:,} characters"
         raise reader.make_error(max(reader.line_number, 1), message)

@@ -17,10 +17,10 @@ def format_reviewed_table(
     previous: PreviousReview | None,
     output: OutputOptions,
 ) -> bytes:
-    """Return the table of `dataset` with the columns of `review`.
+    """Return the input table with the review's columns, in place of any previous ones.
 
-    They overwrite the columns of `previous`. A delimited table has the input's
-    encoding, so that the same options read it again.
+    A delimited table keeps the input's encoding, so that the same options read it
+    again.
     """
     reader = dataset.source.table.reader
     encoding = "utf-8" if is_utf_8(reader.encoding) else reader.encoding

@@ -31,12 +31,12 @@ class OutputOptions(NamedTuple):
 
 
 def choose_format(path: str, input_format: Format) -> Format:
-    """Return the format for the extension of `path`, or else `input_format`."""
+    """The output's extension decides, and otherwise the input's format is kept."""
     return FORMAT_BY_EXTENSION.get(get_extension(path), input_format)
 
 
 def choose_delimiter(path: str, input_delimiter: str = ",") -> str:
-    """Return the delimiter for the extension of `path`, or else `input_delimiter`."""
+    """A .tsv file has tabs, and a .csv file never does. Otherwise keep the input's."""
     extension = get_extension(path)
     if extension == ".csv" and input_delimiter == "\t":
         return ","
@@ -44,14 +44,13 @@ def choose_delimiter(path: str, input_delimiter: str = ",") -> str:
 
 
 def join_columns(columns: Sequence[Sequence[str]], delimiter: str) -> str:
-    """Return a line for each row of `columns`, with `delimiter` between the cells."""
     return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
 
 
 def format_json_fields(
     names: Sequence[str], cells: Sequence[str], label_type: str
 ) -> str:
-    """Format `cells`, a label and then numbers, as the JSON fields `names`.
+    """Format a label and its numbers as the members of a JSON object.
 
     'pos', '0.9000'  ->  "predicted": "pos", "probability": 0.9000
     """
@@ -64,7 +63,7 @@ def format_json_fields(
 
 
 def remove_json_fields(source: str, names: list[str]) -> str:
-    """Remove the fields `names` from the JSON object `source`.
+    """Remove fields from a serialized object.
 
     If they are the last fields, the others keep their original formatting.
     """
@@ -76,12 +75,12 @@ def remove_json_fields(source: str, names: list[str]) -> str:
 
 
 def add_suffix(names: Sequence[str], number: int) -> list[str]:
-    """Append _`number` to each of `names`, unless `number` is 1."""
+    """['a', 'b'] with 2  ->  ['a_2', 'b_2'].  The number 1 adds no suffix."""
     return [name if number == 1 else f"{name}_{number}" for name in names]
 
 
 def build_unique_names(names: Sequence[str], header_keys: list[str]) -> list[str]:
-    """Return `names` with the first suffix that puts none of them in `header_keys`."""
+    """Give all names the first suffix with which none is already in the header."""
     keys = set(header_keys)
     candidates = (add_suffix(names, number) for number in count(1))
     return next(
@@ -92,11 +91,11 @@ def build_unique_names(names: Sequence[str], header_keys: list[str]) -> list[str
 
 
 class TableWriter:
-    """Formats the rows of `source` with the columns `added_names`.
+    """Formats the rows of a table with added columns.
 
-    A review (`is_review`) keeps the input's encoding, and always has a header.
-    If `previous_names` are given, they replace `added_names`, and existing columns
-    with those names are overwritten.
+    A review keeps the input's encoding, and always has a header. If `previous_names`
+    are given, they replace `added_names`, and existing columns with those names are
+    overwritten.
     """
 
     def __init__(
@@ -150,7 +149,6 @@ class TableWriter:
         )
 
     def format_rows(self, block: Block, predictions: PredictionColumns) -> str:
-        """Return the lines of `block` with their `predictions`."""
         if self.format is Format.JSON_LINES:
             rows = zip(*predictions, strict=True)
             sources = self.get_json_objects(block)
@@ -170,14 +168,14 @@ class TableWriter:
         return join_columns(columns, self.delimiter)
 
     def get_json_objects(self, block: Block) -> list[str]:
-        """Return each row of `block` as a JSON object, in its original text if any."""
+        """Return each row as a JSON object, in its original text if it has one."""
         if isinstance(block, JsonBlock):
             return [record.source for record in block.records]
         rows = zip(*block.columns, strict=True)
         return [encode_json(dict(zip(self.header, row, strict=True))) for row in rows]
 
     def format_json_row(self, source: str, added_cells: Sequence[str]) -> str:
-        """Return the line of the JSON object `source` with `added_cells`."""
+        """Append the added cells to the serialized object `source`."""
         if self.overwritten_names:
             source = remove_json_fields(source, self.overwritten_names)
         input_fields = source[1:-1]
@@ -188,7 +186,7 @@ class TableWriter:
         return f"{{{input_fields}{comma}{added_fields}}}\n"
 
     def check_json_fields(self, block: JsonBlock) -> None:
-        """Raise InputError if a record in `block` has a field with no column."""
+        """Raise InputError if a record has a field that the header lacks."""
         header = set(self.header)
         for line_number, fields, _ in block.records:
             for name in fields.keys() - header:
@@ -201,12 +199,12 @@ class TableWriter:
 
 
 def get_first_row_number(source: TextTable, path: str) -> int:
-    """Return the number of the first data row in a review of `source` at `path`."""
+    """Return the number that an editor shows for a reviewed table's first data row."""
     return 1 if choose_format(path, source.format) is Format.JSON_LINES else 2
 
 
 def generate_header(source: TextTable) -> list[str]:
-    """Return column names for `source`, which has no header."""
+    """Name the columns of a table that has no header: text, label, column 3, ..."""
     header = source.table.names.copy()
     for j, role in zip(source.column_indices, ["text", "label"], strict=False):
         header[j] = role
@@ -214,7 +212,7 @@ def generate_header(source: TextTable) -> list[str]:
 
 
 def check_output_extension(path: str) -> None:
-    """Raise InputError if `path` has the extension of a binary format."""
+    """Reject the extension of a binary format, since the output is text."""
     if get_extension(path) in (".xlsx", ".xls", ".gz", ".zip"):
         raise InputError(
             f"{path}: the output is text; use the extension .csv, which Excel opens"

@@ -1,7 +1,7 @@
 """Seeded tables with known contents, in the formats in which users save them.
 
 These are not generated, since no reader could distinguish them from other tables:
-- with no header, a label that only the first row has, or a preamble row as wide as the data;
+- with no header, a label that only the first row has, or a full-width preamble;
 - a header whose label column is named exactly like one of the labels;
 - a header with one name, directly below a preamble or below one with that name.
 """

@@ -251,7 +251,7 @@ REJECTED = {
     "21 short preamble rows": (
         "a\n" * 21 + "text,label\n" + TEXT_LABEL,
         [],
-        "if line 22 is the header, move it to the top: it may follow at most 20 preamble",
+        "if line 22 is the header, move it to the top: it may follow at most 20 ",
     ),
     "a unique label in the sixth row": (
         repeat_row("a{i},{y}", 5) + "b,rare\n" + TEXT_LABEL,
