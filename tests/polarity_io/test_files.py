@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -159,11 +160,13 @@ def test_file_above_size_limits_is_rejected(tmp_path_factory):
         )
 
 
-def test_pipe_above_size_limit_is_rejected():
-    infinite_pipeline = 'yes "$(printf "%100000s")" 2> /dev/null | "$@"'
-    assert f"-:10000: {SIZE_LIMIT_MESSAGE}" in run_expecting_error(
-        *build_predict_command("a", "-"), shell=infinite_pipeline
-    )
+def test_endless_pipe_is_rejected_at_the_size_limit(monkeypatch):
+    monkeypatch.setattr("polarity_io.lines.MAX_FILE_BYTES", 1_000_000)
+    with subprocess.Popen(["yes", " " * 99_999], stdout=subprocess.PIPE) as process:
+        command = build_predict_command("a", f"/dev/fd/{process.stdout.fileno()}")
+        error_line = run_expecting_error(*command)
+        process.kill()
+    assert re.search(f":1[01]: {SIZE_LIMIT_MESSAGE}", error_line)
 
 
 def test_output_that_aliases_redirected_stdin_is_rejected():

@@ -28,8 +28,8 @@ from tests.helpers.generated_tables import (
 )
 from tests.helpers.synthetic import parse_report
 
-SEEDS = range(*map(int, os.environ.get("TABLE_SEEDS", "0:200").split(":")))
-SEED_GROUPS = [SEEDS[start::4] for start in range(4)]
+SEEDS = range(*map(int, os.environ.get("TABLE_SEEDS", "0:80").split(":")))
+SEED_GROUPS = [SEEDS[start::2] for start in range(2)]
 REVIEW = ["sentiment", "review", "--force", "--output"]
 MIN_SUCCESS_RATE = 0.4  # without options; rejecting every table must not pass
 

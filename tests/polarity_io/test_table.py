@@ -209,7 +209,9 @@ def test_file_of_empty_rows_has_no_rows():
     assert get_error('\n,,\n"",""\n') == "in:1: the file has no rows"
 
 
-def test_memory_does_not_grow_with_empty_rows_between_data_rows():
+def test_memory_does_not_grow_with_empty_rows_between_data_rows(monkeypatch):
+    monkeypatch.setattr("polarity_io.tables.sample.MAX_SAMPLE_LINES", 1_000)
+
     def measure_peak_memory(count):
         write_file("in", "text,label\na,b\n" + ",\n" * count + "c,d\n")
         tracemalloc.start()
@@ -220,7 +222,7 @@ def test_memory_does_not_grow_with_empty_rows_between_data_rows():
         assert row_count == count + 2
         return peak
 
-    assert measure_peak_memory(330_000) < measure_peak_memory(110_000) + 1_000_000
+    assert measure_peak_memory(60_000) < measure_peak_memory(20_000) + 200_000
 
 
 def test_pipe_block_has_every_line_that_has_arrived():

@@ -216,11 +216,11 @@ def measure_peak_memory(file_name):
 
 def test_quoted_cell_does_not_cause_unbounded_buffering(monkeypatch):
     def measure_peak_bytes(row_count):
-        content = 'avis\tn\n"a\nb"\t1\n' + f"good\t{'x' * 1000}\n" * row_count
+        content = 'avis\tn\n"a\nb"\t1\n' + f"good\t{'x' * 10_000}\n" * row_count
         return measure_peak_memory(write_file("a.tsv", content))
 
     monkeypatch.setattr("polarity_io.tables.quoting.QUOTING_SAMPLE_CHARACTERS", 10_000)
-    assert measure_peak_bytes(30_000) < measure_peak_bytes(14_000) + 4_000_000
+    assert measure_peak_bytes(2_000) < measure_peak_bytes(800) + 4_000_000
 
 
 def test_spreadsheet_formulas_are_escaped_and_numbers_are_not():
@@ -581,7 +581,8 @@ def test_predict_streams_piped_table_rows():
         process.communicate()
 
 
-def test_trailing_empty_rows_are_dropped_without_buffering():
+def test_trailing_empty_rows_are_dropped_without_buffering(monkeypatch):
+    monkeypatch.setattr("polarity_io.tables.sample.MAX_SAMPLE_LINES", 1_000)
     content = "n,avis\n1,good\n,\n\n,\n2,good\n"
     expected = [
         ["1", "good", *POSITIVE],
@@ -594,6 +595,6 @@ def test_trailing_empty_rows_are_dropped_without_buffering():
         measure_peak_memory(
             write_file("a.tsv", (content + ",\n" * row_count).replace(",", "\t"))
         )
-        for row_count in (150_000, 300_000)
+        for row_count in (20_000, 60_000)
     )
-    assert large_file_peak < small_file_peak + 1_000_000
+    assert large_file_peak < small_file_peak + 250_000
