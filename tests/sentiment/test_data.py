@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+from functools import cache
 
 import pytest
 
@@ -43,6 +44,11 @@ def train_and_read_model(content, *options):
         for line in read_file("model").splitlines()
         if not line.startswith("columns\t")
     ]
+
+
+@cache
+def train_clean_model():
+    return train_and_read_model(build_table())
 
 
 def get_train_error(content, *options):
@@ -120,9 +126,7 @@ TABLE_VARIANTS = {
 
 @pytest.mark.parametrize("name", TABLE_VARIANTS)
 def test_table_variant_trains_same_model_as_clean_table(name):
-    assert train_and_read_model(TABLE_VARIANTS[name]) == train_and_read_model(
-        build_table()
-    )
+    assert train_and_read_model(TABLE_VARIANTS[name]) == train_clean_model()
 
 
 def test_homework_format_trains_same_model_as_csv():
@@ -149,24 +153,28 @@ def test_ambiguous_columns_require_text_and_label_options():
     assert "the header has 'a', 'b', 'c', 'd'" in run_expecting_error(
         *command, "--label", "e"
     )
-    assert train_and_read_model(
-        wide_table, "--label", "C", "--text", "a"
-    ) == train_and_read_model(build_table())
-    assert train_and_read_model(
-        wide_table, "--label", 3, "--text", 1
-    ) == train_and_read_model(build_table())
-    assert train_and_read_model(
-        wide_table.partition("\n")[2], "--label", 3, "--text", 1
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model(wide_table, "--label", "C", "--text", "a")
+        == train_clean_model()
+    )
+    assert (
+        train_and_read_model(wide_table, "--label", 3, "--text", 1)
+        == train_clean_model()
+    )
+    assert (
+        train_and_read_model(wide_table.partition("\n")[2], "--label", 3, "--text", 1)
+        == train_clean_model()
+    )
 
 
 @pytest.mark.parametrize("unlabelled_index", [0, 3])
 def test_third_column_with_missing_label_is_selected_by_position(unlabelled_index):
     rows = [f"{i % 2}\t{text}\t{label}\n" for i, (text, label) in enumerate(ROWS)]
     rows.insert(unlabelled_index, "1\tSo so\t\n")
-    assert train_and_read_model(
-        "".join(rows), "--text", 2, "--label", 3
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model("".join(rows), "--text", 2, "--label", 3)
+        == train_clean_model()
+    )
 
 
 def test_rows_above_repeated_header_are_not_preamble():
@@ -247,9 +255,7 @@ def test_suggested_options_resolve_ambiguous_table_in_one_run(name):
     content, pattern = AMBIGUOUS_TABLES[name]
     error_line = get_train_error(content)
     options = re.search(pattern, error_line)[1].split()
-    assert train_and_read_model(content, *options) == train_and_read_model(
-        build_table()
-    )
+    assert train_and_read_model(content, *options) == train_clean_model()
 
 
 def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():
@@ -315,12 +321,12 @@ def test_report_lists_the_preamble_lines(command):
 def test_number_in_an_option_is_a_name_before_it_is_a_position():
     content = build_table([["a", "b", "1"], *(["x y", y, x] for x, y in ROWS)])
     model = train_and_read_model(content, "--text", 1, "--label", "b")
-    assert model == train_and_read_model(build_table())
+    assert model == train_clean_model()
 
 
 def test_column_named_audit_can_be_the_label():
     content = build_table([["text", "audit"], *ROWS])
-    assert train_and_read_model(content) == train_and_read_model(build_table())
+    assert train_and_read_model(content) == train_clean_model()
 
 
 def test_json_number_labels_keep_their_spelling():
@@ -363,18 +369,29 @@ DOCUMENTED_HEADER_CASES = re.findall(
 
 def test_all_documented_header_cases_are_parsed():
     """Fail if rewording docs/files.md makes the regex skip one of its cases."""
-    assert len(DOCUMENTED_HEADER_CASES) == 15
+    assert len(DOCUMENTED_HEADER_CASES) == 13
 
 
 @pytest.mark.parametrize(
-    ("first_line", "second_line", "options", "outcome"), DOCUMENTED_HEADER_CASES
+    ("first_line", "second_line", "options", "outcome"),
+    [
+        *DOCUMENTED_HEADER_CASES,
+        ("Comment,spam", "win a prize,spam", "--no-header", "data"),
+        (
+            "text,label,predicted,probability,doubt",
+            "win a prize,spam,spam,0.9,0.1",
+            "--no-header",
+            "the header",
+        ),
+    ],
 )
 def test_header_detection_matches_documented_cases(
     first_line, second_line, options, outcome
 ):
-    labels = "01" if first_line.endswith("film,1") else ["spam", "ham"]
     prediction_cells = ",,," if "doubt" in first_line else ""
-    rows = [f"some text {i},{labels[i % 2]}{prediction_cells}" for i in range(20)]
+    rows = [
+        f"some text {i},{['spam', 'ham'][i % 2]}{prediction_cells}" for i in range(20)
+    ]
     write_file("data", "\n".join([first_line, second_line, *rows]))
     command = ["sentiment", "review", "data", "--output", "-"]
     result = run_command(*command, *options.strip(" `").split())
@@ -403,9 +420,10 @@ def test_preamble_of_any_width_is_skipped_when_both_columns_are_named():
         [f"title {i}", i, "a", i, "far wider"][: i + 1] for i in [0, 1, 2, 3] + [4] * 9
     ]
     content = build_table([*preamble_rows, ["Avis", "Note"], *ROWS])
-    assert train_and_read_model(
-        content, "--text", "avis", "--label", "note"
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model(content, "--text", "avis", "--label", "note")
+        == train_clean_model()
+    )
 
 
 @pytest.mark.parametrize(
@@ -457,17 +475,15 @@ def test_utf_8_bom_rejects_conflicting_encoding_option():
 
 def test_column_positions_disambiguate_default_name_in_data_cell():
     content = build_table([*ROWS[:2], ["Comment", ""], *ROWS[2:]])
-    assert train_and_read_model(
-        content, "--text", 1, "--label", 2
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model(content, "--text", 1, "--label", 2) == train_clean_model()
+    )
 
 
 def test_tsv_with_fasttext_label_column_is_read_as_table():
     rows = [[i, text, f"__label__{label}"] for i, (text, label) in enumerate(ROWS)]
     model = "".join(train_and_read_model(build_table(rows, delimiter="\t")))
-    assert model.replace("__label__", "") == "".join(
-        train_and_read_model(build_table())
-    )
+    assert model.replace("__label__", "") == "".join(train_clean_model())
 
 
 def test_rare_labels_are_excluded_and_reported():
@@ -521,17 +537,19 @@ def test_missing_value_marker_as_label_requires_unlabelled_option(value):
     assert error_line.startswith(
         f"error: data:8: the label {value!r}, in 3 of the rows, may be a missing"
     )
-    assert train_and_read_model(
-        content, "--unlabelled", "other", value
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model(content, "--unlabelled", "other", value)
+        == train_clean_model()
+    )
     assert value in train_and_read_model(content, "--unlabelled", "")[1].split("\t")
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_encoding_option_trains_same_model_as_utf_8(encoding):
-    assert train_and_read_model(
-        build_table().encode(encoding), "--encoding", encoding
-    ) == train_and_read_model(build_table())
+    assert (
+        train_and_read_model(build_table().encode(encoding), "--encoding", encoding)
+        == train_clean_model()
+    )
 
 
 @pytest.mark.parametrize(
