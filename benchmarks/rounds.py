@@ -1,13 +1,13 @@
-"""Measure the coverage and width of the audit's intervals: python -m benchmarks.rounds.
+"""Simulate labelling in rounds: python -m benchmarks.rounds.
 
-A simulated user who knows the true labels chooses the first rows to label in a biased
-way. After a review, the user labels the most doubtful rows and the audit sample.
+A user who knows the true labels labels a few rows, and then more after each review. The
+first table checks the audit's intervals, and the second compares ways to choose rows.
 """
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
-from statistics import mean
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,24 +15,19 @@ import numpy as np
 import sentiment
 from benchmarks.texts import Rows, load_public_datasets
 from polarity_io.errors import run_program
+from sentiment.model.reviewing import Review
 from sentiment.model.serialization import FORMAT_VERSION
 from sentiment.terms.words import split_words
 
 ROW_COUNT = 3_000
 INITIAL_LABEL_COUNT = 300
-DOUBTFUL_LABEL_COUNT = 100
-AUDIT_LABEL_COUNT = 200
+LABELS_PER_ROUND = 100
+ROUND_COUNT = 3
 RARE_CLASS_FRACTION = 0.8  # of the initial labels
-TRIAL_COUNT = 20  # for each dataset and selection
-
-
-class Trial(NamedTuple):
-    """Whether the intervals of one audit contain the truth, and their widths."""
-
-    accuracy_coverage: float
-    accuracy_width: float
-    share_coverage: float  # the mean over the labels
-    share_width: float
+SKIP_PROBABILITY = 0.2  # of a row with one of the rarer half of the labels
+TRIAL_COUNT = 5  # for each dataset and habit, both with and without duplicates
+STRATEGY_ROUND_COUNT = 7
+STRATEGY_DATASET_NAMES = ("banking77", "sst2", "trec6")
 
 
 def sort_by_keyword(rows: Rows) -> Rows:
@@ -55,74 +50,159 @@ def sort_by_rare_class(rows: Rows) -> Rows:
     return [rows[i] for i in order]
 
 
-# Each function reorders shuffled rows, so that those to label come first.
-INITIAL_SELECTIONS: dict[str, Callable[[Rows], Rows]] = {
-    "Random": list,
-    "Sorted by text": lambda rows: sorted(rows, key=lambda row: row[1].lower()),
-    "Longest texts": lambda rows: sorted(rows, key=lambda row: -len(row[1])),
-    "Keyword search": sort_by_keyword,
-    "Mostly the rare class": sort_by_rare_class,
+class Habit(NamedTuple):
+    sort_rows: Callable[[Rows], Rows] = list  # so that the initial labels come first
+    initial_fraction: float | None = None  # of the rows, instead of INITIAL_LABEL_COUNT
+    skips_rare_rows: bool = False
+    appended_fraction: float = 0  # of the rows, before each review but the first
+    round_count: int | None = None  # instead of ROUND_COUNT
+
+
+HABITS = {
+    "Daily rounds": Habit(),
+    "A keyword search first": Habit(sort_by_keyword),
+    "The rare class first": Habit(sort_by_rare_class),
+    "Skipping rare rows": Habit(skips_rare_rows=True),
+    "Appending rows": Habit(appended_fraction=0.05),
+    "90% labelled, no audit": Habit(sort_by_keyword, 0.9, round_count=0),
 }
 
 
-def run_trial(rows: Rows, selection: str, seed: int) -> Trial:
-    """Label a sample of `rows` by `selection`, and audit it, with the random `seed`."""
-    sample = random.Random(seed).sample(rows, min(len(rows), ROW_COUNT))
-    true_labels, texts = np.array(INITIAL_SELECTIONS[selection](sample), object).T
-    is_labelled = np.arange(len(texts)) < INITIAL_LABEL_COUNT
-    first = sentiment.review(texts, np.where(is_labelled, true_labels, ""), seed=seed)
-    predictions = np.array(first.model.labels)[first.probabilities.argmax(axis=1)]
-    true_accuracy = np.mean((predictions == true_labels)[~is_labelled])
+class Interval(NamedTuple):
+    figure: str  # "accuracy" or "shares"
+    coverage: float  # the fraction of the intervals that contain the truth
+    width: float
 
-    by_doubt = np.argsort(np.where(is_labelled, 0, -first.doubt))
-    is_labelled[by_doubt[:DOUBTFUL_LABEL_COUNT]] = True
-    is_labelled[np.argsort(first.audit)[:AUDIT_LABEL_COUNT]] = True
-    labels = np.where(is_labelled, true_labels, "")
-    second = sentiment.review(texts, labels, seed=seed, previous=first)
 
-    assert second.accuracy_interval is not None
-    assert second.share_intervals is not None
-    lower, upper = second.accuracy_interval
-    true_shares = [np.mean(true_labels == label) for label in second.model.labels]
-    share_lower, share_upper = second.share_intervals.T
-    return Trial(
-        accuracy_coverage=float(lower <= true_accuracy <= upper),
-        accuracy_width=upper - lower,
-        share_coverage=np.mean(
-            (share_lower <= true_shares) & (true_shares <= share_upper)
-        ),
-        share_width=np.mean(share_upper - share_lower),
+def sample_rows(rows: Rows, has_duplicates: bool, rng: random.Random) -> Rows:
+    """Return ROW_COUNT rows. With duplicates, their frequencies follow Zipf's law."""
+    rows = [(label, text) for label, text in rows if text]
+    sample = rng.sample(rows, min(len(rows), ROW_COUNT))
+    if not has_duplicates:
+        return sample
+    frequencies = [1 / (rank + 10) for rank in range(len(sample))]
+    return rng.choices(sample, frequencies, k=len(sample))
+
+
+def get_predictions(review: Review) -> np.ndarray:
+    return np.array(review.model.labels)[review.probabilities.argmax(axis=1)]
+
+
+def check_intervals(
+    review: Review, previous: Review | None, true_labels: np.ndarray
+) -> Iterator[Interval]:
+    """Compare the intervals that `review` has with the truth."""
+    if previous and review.accuracy_interval:
+        is_correct = get_predictions(previous) == true_labels[: len(previous.audit)]
+        truth = is_correct[~np.isnan(previous.audit)].mean()
+        lower, upper = review.accuracy_interval
+        yield Interval("accuracy", float(lower <= truth <= upper), upper - lower)
+    if review.share_intervals is not None:
+        shares = np.array([np.mean(true_labels == y) for y in review.model.labels])
+        lower, upper = review.share_intervals.T
+        is_covered = np.isclose(shares, shares.clip(lower, upper))
+        yield Interval("shares", is_covered.mean(), np.mean(upper - lower))
+
+
+def run_trial(rows: Rows, habit: Habit, seed: int) -> list[Interval]:
+    """Label `rows` in audit order, and check the intervals after each round."""
+    true_labels, texts = np.array(habit.sort_rows(rows), object).T
+    is_labelled = np.arange(len(rows)) < (
+        len(rows) * habit.initial_fraction
+        if habit.initial_fraction
+        else INITIAL_LABEL_COUNT
     )
+    label_counts = Counter(true_labels)
+    rare_labels = [y for y, _ in label_counts.most_common()[len(label_counts) // 2 :]]
+    is_skipped = np.random.default_rng(seed).random(len(rows)) < SKIP_PROBABILITY
+    is_skipped &= np.isin(true_labels, rare_labels) & habit.skips_rare_rows
+    round_count = ROUND_COUNT if habit.round_count is None else habit.round_count
+
+    intervals: list[Interval] = []
+    previous = None
+    for remaining_count in range(round_count, -1, -1):
+        size = round(len(rows) * (1 - remaining_count * habit.appended_fraction))
+        labels = np.where(is_labelled, true_labels, "")[:size]
+        review = sentiment.review(texts[:size], labels, seed=seed, previous=previous)
+        intervals += check_intervals(review, previous, true_labels[:size])
+        audit_rows = np.argsort(review.audit)[:LABELS_PER_ROUND]
+        is_labelled[audit_rows] = ~is_skipped[audit_rows]
+        previous = review
+    return intervals
 
 
-def average_trials(trials: Sequence[Trial]) -> Trial:
-    """Return the mean of each field of `trials`."""
-    return Trial(*map(mean, zip(*trials, strict=True)))
+def summarize_intervals(intervals: list[Interval], figure: str) -> str:
+    """Return the table cells for one figure: the count, coverage and mean width."""
+    values = [interval[1:] for interval in intervals if interval.figure == figure]
+    if not values:
+        return "0 | |"
+    coverage, width = np.mean(values, axis=0)
+    return f"{len(values)} | {coverage:.1%} | {width:.3f}"
+
+
+def print_coverage_table(datasets: list[Rows]) -> None:
+    headings = "Coverage | Width"
+    print(f"\n| Habit | Duplicates | Accuracies | {headings} | Shares | {headings} |")
+    print("| --- | --- |" + " ---: |" * 6)
+    for (name, habit), has_duplicates in product(HABITS.items(), [False, True]):
+        intervals = []
+        for seed, rows in enumerate(datasets * TRIAL_COUNT):
+            sample = sample_rows(rows, has_duplicates, random.Random(seed))
+            intervals += run_trial(sample, habit, seed)
+        cells = [summarize_intervals(intervals, x) for x in ("accuracy", "shares")]
+        print(
+            f"| {name} | {'yes' if has_duplicates else 'no'}",
+            *cells,
+            "",
+            sep=" | ",
+            flush=True,
+        )
+
+
+# By name, the sort key of the unlabelled rows to label next.
+STRATEGIES: dict[str, Callable[[Review], np.ndarray]] = {
+    "By audit number": lambda review: review.audit,
+    "By lowest probability": lambda review: review.probabilities.max(axis=1),
+    "By doubt": lambda review: -review.doubt,
+}
+
+
+def measure_finished_table(rows: Rows, strategy: str, seed: int) -> float:
+    """Return the fraction of correct rows after the rounds, labelled ones included."""
+    true_labels, texts = np.array(rows, object).T
+    is_labelled = np.arange(len(rows)) < INITIAL_LABEL_COUNT
+    review = sentiment.review(texts, np.where(is_labelled, true_labels, ""), seed=seed)
+    for _ in range(STRATEGY_ROUND_COUNT):
+        keys = np.where(is_labelled, np.inf, STRATEGIES[strategy](review))
+        is_labelled[np.argsort(keys)[:LABELS_PER_ROUND]] = True
+        labels = np.where(is_labelled, true_labels, "")
+        review = sentiment.review(texts, labels, seed=seed)
+    return np.mean(is_labelled | (get_predictions(review) == true_labels))
+
+
+def print_strategy_table(datasets: dict[str, Rows]) -> None:
+    print(f"\n| Dataset | {' | '.join(STRATEGIES)} |")
+    print("| --- |" + " ---: |" * len(STRATEGIES))
+    for name, rows in datasets.items():
+        samples = [
+            sample_rows(rows, False, random.Random(seed)) for seed in range(TRIAL_COUNT)
+        ]
+        accuracies = [
+            np.mean(
+                [measure_finished_table(x, strategy, i) for i, x in enumerate(samples)]
+            )
+            for strategy in STRATEGIES
+        ]
+        print(f"| {name} |", *(f"{x:.1%} |" for x in accuracies), flush=True)
 
 
 def main() -> None:
-    """Print a table row for each of INITIAL_SELECTIONS, over all public datasets."""
-    datasets = load_public_datasets()
-    if not datasets:
-        print("The audit benchmark needs the public datasets in handout/texts/.")
+    datasets = {name: rows for name, (rows, _) in load_public_datasets().items()}
+    if not datasets.keys() >= set(STRATEGY_DATASET_NAMES):
+        print("The rounds benchmark needs the public datasets in handout/texts/.")
         return
-    print(
-        "\n| Initial labels | Accuracy: coverage | Width | Shares: coverage | Width |"
-    )
-    print("| --- |" + " ---: |" * 4)
-    for selection in INITIAL_SELECTIONS:
-        trials = [
-            run_trial([row for row in rows if row[1]], selection, seed)
-            for rows, _ in datasets.values()
-            for seed in range(TRIAL_COUNT)
-        ]
-        result = average_trials(trials)
-        print(
-            f"| {selection} "
-            f"| {result.accuracy_coverage:.1%} | {result.accuracy_width:.3f} "
-            f"| {result.share_coverage:.1%} | {result.share_width:.3f} |",
-            flush=True,
-        )
+    print_coverage_table(list(datasets.values()))
+    print_strategy_table({name: datasets[name] for name in STRATEGY_DATASET_NAMES})
 
 
 if __name__ == "__main__":

@@ -17,21 +17,24 @@ from polarity_io.paths import (
     get_report_stream,
 )
 from polarity_io.writing import Content, write_files
-from sentiment.cli import reports
+from sentiment.cli import reports, review_reports
 from sentiment.cli.outputs import check_plot_paths, check_table_output
 from sentiment.cli.progress import show_progress
 from sentiment.cli.term_reports import report_explanation, report_top_terms
 from sentiment.data.columns import ColumnSpec
 from sentiment.data.labels import LabelledDataset, build_dataset, find_unknown_labels
-from sentiment.data.previous_review import audit_previous_review, find_previous_review
+from sentiment.data.previous_review import (
+    find_previous_review,
+    is_audit_lost,
+    parse_previous_review,
+)
 from sentiment.data.reader import read_labelled_table
 from sentiment.data.reviewed_table import format_reviewed_table
 from sentiment.data.writer import OutputOptions, get_first_row_number
 from sentiment.metrics import build_outcomes
-from sentiment.model.audit import Audit
 from sentiment.model.classifier import Model, Outcomes, load
 from sentiment.model.corpus import Corpus, build_corpus, group_texts
-from sentiment.model.reviewing import review_corpus
+from sentiment.model.reviewing import Review, review_corpus
 from sentiment.model.serialization import check_model_path
 from sentiment.model.training import train_on_corpus
 from sentiment.model.validation import DataError
@@ -57,32 +60,35 @@ def run_review(args: Namespace) -> None:
     output_path = check_outputs()
     with show_progress(is_disabled=output_path == STDOUT and sys.stdout.isatty()):
         dataset = read_dataset(args)
+        previous = find_previous_review(dataset)
         with translate_data_errors(dataset):
             corpus = build_dataset_corpus(dataset, args.seed)
+            label_names = corpus.labels.names
+            columns = parse_previous_review(previous, label_names)
             review = review_corpus(
                 corpus,
                 dataset.texts,
                 args.balance,
                 args.seed,
-                excluded_rows=list(dataset.excluded_labels),
+                columns,
+                dataset.stray_labels,
             )
-        label_names = review.model.label_names
-        previous = find_previous_review(dataset)
-        audit = audit_previous_review(previous, dataset, label_names)
         assert review.model.summary
         outcomes = review.model.summary.held_out
         assert outcomes
         description = "labelled texts, each held out"
-        files = render_plot(args, label_names, outcomes, description, audit)
+        files = render_plot(args, label_names, outcomes, description, review)
         files[output_path] = format_reviewed_table(
             dataset, review, previous, OutputOptions(args.output, args.escape)
         )
         write_files(files, check_outputs)
     first_row_number = get_first_row_number(dataset.source, args.output)
     report = chain(
-        reports.report_output(dataset, args.output),
-        reports.report_review(dataset, review, audit, args.balance),
-        reports.report_doubtful_rows(dataset, review, first_row_number),
+        review_reports.report_output(dataset, args.output),
+        review_reports.report_audit(dataset, review, is_audit_lost(previous, dataset)),
+        reports.report_input(dataset, "from training only; they were predicted"),
+        reports.report_cross_validation(review.model, args.balance),
+        review_reports.report_doubtful_rows(dataset, review, first_row_number),
     )
     print_report(report, [output_path])
 
@@ -163,12 +169,12 @@ def render_plot(
     label_names: list[str],
     outcomes: Outcomes,
     row_description: str,
-    audit: Audit | None = None,
+    review: Review | None = None,
 ) -> dict[str, Content]:
     """Return {`args.plot`: image} from plot_evaluation(), or {} with no --plot."""
     if not args.plot:
         return {}
-    image = plot_evaluation(label_names, outcomes, row_description, audit, args.plot)
+    image = plot_evaluation(label_names, outcomes, row_description, review, args.plot)
     return {args.plot: image}
 
 

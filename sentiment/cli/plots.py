@@ -12,8 +12,8 @@ from polarity_io.figures import (
     with_plot_style,
 )
 from sentiment import metrics
-from sentiment.model.audit import Audit
 from sentiment.model.classifier import Outcomes
+from sentiment.model.reviewing import Review
 
 CORRECT_COLOUR = COLOURS[0]
 TOP_ERROR_COLOUR = COLOURS[1]
@@ -33,13 +33,12 @@ def plot_evaluation(
     label_names: list[str],
     outcomes: Outcomes,
     row_description: str,
-    audit: Audit | None,
+    review: Review | None,
     path: str,
 ) -> bytes:
-    """Return the figure of `outcomes`, in the image format of `path`.
+    """Return the image, in the format that the extension of `path` names.
 
-    `label_names` names their columns, and `row_description` their rows in the title.
-    The title starts with the accuracy of `audit`, if it has one.
+    The title starts with the audited accuracy, if `review` has one.
     """
     confusion = metrics.compute_confusion_matrix(outcomes)
     bar_count = np.count_nonzero(confusion.sum(axis=1))
@@ -51,7 +50,7 @@ def plot_evaluation(
     # Two subfigures, so that long label names narrow only the lower one.
     upper = figure.add_subfigure(grid[0])
     lower = figure.add_subfigure(grid[1])
-    figure.suptitle(format_title(outcomes, row_description, audit), fontsize=14)
+    figure.suptitle(format_title(outcomes, row_description, review), fontsize=14)
     curve_axes = upper.add_subplot()
     draw_coverage_curve(curve_axes, outcomes)
     short_names = list(map(truncate_label, label_names))
@@ -59,19 +58,21 @@ def plot_evaluation(
     return render_figure(curve_axes, path)
 
 
-def format_title(outcomes: Outcomes, row_description: str, audit: Audit | None) -> str:
-    """Return the accuracy of `audit`, if any, above that of `outcomes`."""
+def format_title(
+    outcomes: Outcomes, row_description: str, review: Review | None
+) -> str:
     accuracy, lower, upper = metrics.estimate_accuracy(outcomes)
     title = (
         f"{accuracy:.1%} ({lower:.1%} to {upper:.1%}) "
         f"on {len(outcomes.targets):,} {row_description}"
     )
-    if not audit or audit.accuracy is None:
+    if not review or not review.accuracy_interval:
         return f"Accuracy {title}"
-    estimate, lower, upper = audit.accuracy
+    estimate = review.expected_accuracy
+    lower, upper = review.accuracy_interval
     return (
         f"Audited accuracy of the input file's predictions: {estimate:.1%} "
-        f"({lower:.1%} to {upper:.1%}; {audit.sample_size:,} rows)\n"
+        f"({lower:.1%} to {upper:.1%}; {review.audit_sample_size:,} rows)\n"
         f"Below: accuracy {title}"
     )
 

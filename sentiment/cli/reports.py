@@ -12,20 +12,15 @@ import numpy as np
 from polarity_io.names import sanitize_name
 from sentiment import metrics
 from sentiment.data.labels import LabelledDataset
-from sentiment.data.previous_review import has_audit_column
-from sentiment.model.audit import MIN_SAMPLE_SIZE, Audit
 from sentiment.model.classifier import Model, Outcomes
-from sentiment.model.reviewing import Review
 
 MIN_RECALL = 0.5  # --balance is suggested for a label with a lower recall,
 MINORITY_RATIO = 0.8  # if it also has under this fraction of the majority's rows
 MIN_RECURRING_FRACTION = 0.05  # of the held-out texts, for a second accuracy
 MAX_MATRIX_LABELS = 12
 MAX_LISTED_CONFUSIONS = 20
-MAX_LISTED_ROWS = 10
 MAX_LISTED_LABELS = 50
 MAX_EXCERPT_LENGTH = 60
-SIZE_HINT = "200 rows give about ±7 points at worst."
 
 type Rows = Iterator[list[object]]
 
@@ -236,94 +231,3 @@ def report_confusions(label_names: list[str], confusion: np.ndarray) -> Rows:
     for index in order[:MAX_LISTED_CONFUSIONS].tolist():
         i, j = divmod(index, len(label_names))
         yield ["confusion", label_names[i], label_names[j], errors[i, j]]
-
-
-def report_audit(
-    audit: Audit | None, label_names: list[str], dataset: LabelledDataset
-) -> Rows:
-    """Report the estimates of `audit`, with a share for each of `label_names`.
-
-    If there are none and `dataset` has unlabelled rows, say how to get them.
-    """
-    note = ""
-    if audit and (audit.has_skipped_row or 0 < audit.sample_size < MIN_SAMPLE_SIZE):
-        note = (
-            "To continue an audit of the input file: its audit number "
-            f"{audit.sample_size + 1} is unlabelled or deleted, which ends the sample, "
-            "so label that row and review that file again."
-        )
-    elif not audit and has_audit_column(dataset):
-        note = (
-            "The input file cannot be audited, because its audit or predicted column "
-            "is deleted or changed, or because a label was renamed in the label column "
-            "and not in predicted. If the output has new columns, such as predicted_2 "
-            "and audit_2, use those."
-        )
-    if audit and audit.accuracy is not None and audit.shares is not None:
-        yield [
-            "Audit of the predictions in the input file, with the estimate and its "
-            "lower and upper 95% bounds:"
-        ]
-        yield ["expected accuracy", *(f"{x:.4f}" for x in audit.accuracy)]
-        for name, share in zip(label_names, audit.shares, strict=True):
-            yield [f"share of {name}", *(f"{x:.4f}" for x in share)]
-        yield ["audit sample size", audit.sample_size]
-        if audit.unnumbered_count:
-            effect = "the accuracy omits them, and they widen the bounds of the shares"
-            yield [
-                "unlabelled rows with no audit number",
-                audit.unnumbered_count,
-                effect,
-            ]
-        if note:
-            yield [note]
-    elif audit and audit.has_skipped_row:
-        yield [f"The audit sample has under {MIN_SAMPLE_SIZE} rows. {note} {SIZE_HINT}"]
-    elif dataset.unlabelled_count:
-        yield [
-            "The accuracy of the predictions is not measured yet. Sort the output by "
-            f"its audit column, label at least the first {MIN_SAMPLE_SIZE} rows, and "
-            f"review that file. {SIZE_HINT} {note}".strip()
-        ]
-
-
-def report_review(
-    dataset: LabelledDataset,
-    review: Review,
-    audit: Audit | None,
-    balance: bool,
-) -> Rows:
-    """Report the `audit` of `dataset`, and the held-out `outcomes` of its `review`."""
-    model = review.model
-    assert model.summary
-    yield from report_audit(audit, model.label_names, dataset)
-    yield from report_input(dataset, "from training only; they were predicted")
-    yield from report_cross_validation(model, balance)
-
-
-def report_output(dataset: LabelledDataset, output_name: str) -> Rows:
-    """Report that the predictions for `dataset` were written to `output_name`."""
-    yield ["output", sanitize_name(output_name)]
-    yield ["unlabelled rows predicted", dataset.unlabelled_count]
-
-
-def report_doubtful_rows(
-    dataset: LabelledDataset, review: Review, first_row_number: int
-) -> Rows:
-    """List the labelled rows of `dataset` with the highest doubt in `review`.
-
-    `first_row_number` is the number of the first data row in the output table.
-    """
-    yield ["The labelled rows to check first, by line in the input:"]
-    yield ["line", "label", "predicted", "doubt", "text", "row in the output"]
-    rows = np.array(sorted([*dataset.labelled_rows, *dataset.excluded_labels]))
-    order = np.argsort(-review.doubt[rows], kind="stable")
-    for row in rows[order[:MAX_LISTED_ROWS]].tolist():
-        yield [
-            dataset.get_line_number(row),
-            format_excerpt(dataset.labels[row] or dataset.excluded_labels[row]),
-            review.model.label_names[review.probabilities[row].argmax()],
-            f"{review.doubt[row]:.4f}",
-            format_excerpt(dataset.texts[row]),
-            row + first_row_number,
-        ]

@@ -29,7 +29,11 @@ from sentiment.data.json_lines import (
     strip_singleton_list,
 )
 from sentiment.data.reader import TextTable
-from sentiment.model.validation import LABEL_PARSERS, MAX_LABELS
+from sentiment.model.validation import (
+    LABEL_PARSERS,
+    MAX_LABELS,
+    describe_missing_labels,
+)
 
 # A rare label has fewer rows than both this count and this ratio to the majority label.
 MIN_LABEL_COUNT = 3
@@ -49,6 +53,7 @@ class LabelledDataset:
     texts: list[str]
     labels: list[str]  # normalized; "" if the row is not used for training
     excluded_labels: dict[int, str]  # by row: a likely typo, or a repeated header's
+    header_rows: list[int]  # that repeat the header
     long_tail_labels: dict[int, str]  # by row: a rare label that is used
     unlabelled_count: int  # rows with a text and no label
     textless_count: int  # non-empty rows with no text
@@ -56,6 +61,11 @@ class LabelledDataset:
     @cached_property
     def labelled_rows(self) -> list[int]:
         return [row for row, label in enumerate(self.labels) if label]
+
+    @cached_property
+    def stray_labels(self) -> dict[int, str]:
+        """The excluded labels by row, with "" for a repeated header."""
+        return self.excluded_labels | dict.fromkeys(self.header_rows, "")
 
     @cached_property
     def labelled_texts(self) -> list[str]:
@@ -126,7 +136,8 @@ def build_dataset(
             for row, label in enumerate(labels)
             if label and (texts[row], cells[row]) == (header_text, header_label)
         }
-    for row in excluded_labels:
+    header_rows = list(excluded_labels)
+    for row in header_rows:
         labels[row] = ""
     long_tail_labels = {} if known_labels else find_rare_labels(labels)
     labelled_count = len(labels) - labels.count("")
@@ -136,13 +147,15 @@ def build_dataset(
         excluded_labels = dict(sorted((excluded_labels | long_tail_labels).items()))
         long_tail_labels = {}
     if not any(labels):
-        raise InputError(f"{source.path}: no row has both a text and a label")
+        advice = "" if known_labels else f"; {describe_missing_labels([])}"
+        raise InputError(f"{source.path}: no row has both a text and a label{advice}")
     return LabelledDataset(
         source=source,
         rows=rows,
         texts=texts,
         labels=labels,
         excluded_labels=excluded_labels,
+        header_rows=header_rows,
         long_tail_labels=long_tail_labels,
         unlabelled_count=unlabelled_count,
         textless_count=textless_count,

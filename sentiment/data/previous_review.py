@@ -1,24 +1,23 @@
-"""Find the columns of the previous review in a table, and audit its predictions."""
+"""Find the columns of the previous review in a table, and parse them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from polarity_io.cells import normalize_label, parse_number
 from sentiment.data.labels import LabelledDataset
-from sentiment.model.audit import Audit, measure_audit
-from sentiment.model.validation import NO_LABEL
+from sentiment.model.audit import PreviousColumns
 
 REVIEW_COLUMNS = ["predicted", "probability", "doubt", "audit"]
 REVIEW_ONLY_COLUMN = re.compile(r"(?:doubt|audit)(_[1-9][0-9]{0,8})?")
-AUDIT_COLUMN = re.compile(r"audit(_[0-9]+)?")
 AUDIT_INPUT_COLUMNS = {"predicted", "audit"}
 AUDIT_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[.,'\s]\d{3}){1,2}|[1-9]\d{0,8})([.,]0*)?")
 THREE_DECIMALS = re.compile(r"[.,]\d{3}")
 MIN_DISTINCT_FRACTION = 0.9  # of the audit numbers; the user may have copied a few rows
-MIN_KNOWN_FRACTION = 0.98  # of the predictions; below it, a label has been renamed
+NUMERIC_COLUMNS = {"probability", "doubt", "audit"}
 
 
 class PreviousReview(NamedTuple):
@@ -48,9 +47,9 @@ def find_previous_review(dataset: LabelledDataset) -> PreviousReview | None:
         valid_names = {
             name for name in cells if is_review_column(name, cells[name], dataset)
         }
-        # These two suffice, even if a spreadsheet has reformatted the other numbers.
+        # Either set suffices, if numbers were reformatted or a label was renamed.
         is_auditable = valid_names >= AUDIT_INPUT_COLUMNS and any(cells["audit"])
-        if is_auditable or valid_names == cells.keys():
+        if is_auditable or valid_names in (cells.keys(), NUMERIC_COLUMNS):
             return PreviousReview(suffix, cells)
     return None
 
@@ -88,33 +87,42 @@ def parse_audit_number(cell: str) -> int | None:
     return int(re.sub(r"\D", "", match[1])) if match else None
 
 
-def has_audit_column(dataset: LabelledDataset) -> bool:
-    """Return whether `dataset` has a column with the name of a review's audit."""
-    return any(map(AUDIT_COLUMN.fullmatch, dataset.source.table.names))
+def parse_probability(cell: str) -> float:
+    """Return the number in a cell such as '0.97', '0,97' or '97%', or else NaN."""
+    number = parse_number(cell.replace("%", ""))
+    if number is None:
+        return np.nan
+    return float(number) / 100 if "%" in cell else float(number)
 
 
-def audit_previous_review(
-    previous: PreviousReview | None, dataset: LabelledDataset, label_names: list[str]
-) -> Audit | None:
-    """Compare the labels of `dataset` with the predictions of `previous`.
+def is_audit_lost(previous: PreviousReview | None, dataset: LabelledDataset) -> bool:
+    """Return whether a review numbered the table, but its columns no longer serve."""
+    if previous:
+        return "audit" in previous.cells and "predicted" not in previous.cells
+    return {"audit", "doubt"} <= set(dataset.source.table.names)
 
-    The shares follow `label_names`. The result is None if a needed column is absent, or
-    if the predictions use other label names.
+
+def parse_previous_review(
+    previous: PreviousReview | None, label_names: list[str]
+) -> PreviousColumns | None:
+    """Return the values of the columns, or None if one that the audit needs is absent.
+
+    A prediction that is a variant of one of `label_names` gets that spelling.
     """
     if not previous or not previous.cells.keys() >= AUDIT_INPUT_COLUMNS:
         return None
-    rows = [row for row, text in enumerate(dataset.texts) if text.strip()]
-    labels = [dataset.excluded_labels.get(row, dataset.labels[row]) for row in rows]
-    predictions = [previous.cells["predicted"][row] for row in rows]
-    if compute_known_fraction(predictions, dataset) < MIN_KNOWN_FRACTION:
-        return None
-    is_correct = [
-        normalize_label(label) == normalize_label(prediction)
-        for label, prediction in zip(labels, predictions, strict=True)
-    ]
-    numbers = [parse_audit_number(previous.cells["audit"][row]) for row in rows]
-    index_by_label = {name: k for k, name in enumerate(label_names)} | {"": NO_LABEL}
-    y = [index_by_label.get(label, len(label_names)) for label in labels]
-    return measure_audit(
-        np.array(numbers, float), np.array(is_correct), np.array(y), len(label_names)
+    name_by_key = {normalize_label(name): name for name in label_names}
+
+    def parse_column[Value](name: str, parse: Callable[[str], Value]) -> list[Value]:
+        cells = previous.cells.get(name, [""] * len(previous.cells["audit"]))
+        return list(map(cache(parse), cells))
+
+    def parse_label(cell: str) -> str:
+        return name_by_key.get(normalize_label(cell), cell.strip())
+
+    return PreviousColumns(
+        predicted=parse_column("predicted", parse_label),
+        probability=np.array(parse_column("probability", parse_probability)),
+        doubt=np.array(parse_column("doubt", parse_probability)),
+        audit=np.array(parse_column("audit", parse_audit_number), float),
     )

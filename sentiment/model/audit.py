@@ -1,70 +1,218 @@
-"""Measure earlier predictions on a random sample that the user has labelled since.
+"""Estimate the label shares and the accuracy from a random sample of labelled rows.
 
-A review numbers its unlabelled rows, the audit population, in random order. The rows 1
-to k are a simple random sample of it for any k, however the other labels were chosen.
+Any start of the audit order is a simple random sample, however its rows came to be
+labelled. A row that the user skipped may have any label, so it counts against each
+lower bound and for each upper bound.
 """
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from polarity_io.names import format_name_list
+from sentiment.model.audit_order import compute_audit_order, list_unlabelled_rows
 from sentiment.model.intervals import estimate_proportion
-from sentiment.model.validation import NO_LABEL
+from sentiment.model.validation import NO_LABEL, EncodedLabels
 
 MIN_SAMPLE_SIZE = 30
+GAP_LENGTH = 3  # consecutive unlabelled rows that end a sample
+MAX_RENAMED_FRACTION = 0.02  # of the predictions; above it, the accuracy is withheld
+# Predictions were copied if their probabilities imply at least this many errors,
+MIN_EXPECTED_ERRORS = 20
+MIN_ERROR_RATIO = 0.2  # and under this fraction of those errors occur.
+
+
+class PreviousColumns(NamedTuple):
+    """What the previous review wrote for each row. An unknown number is NaN."""
+
+    predicted: Sequence[str]  # label names; "" if there is none
+    probability: np.ndarray
+    doubt: np.ndarray
+    audit: np.ndarray
+
+
+class Estimate(NamedTuple):
+    sample_size: int = 0  # labelled rows
+    skipped_count: int = 0  # unlabelled rows between them
+    # The estimate, lower bound and upper bound, along the last axis.
+    values: np.ndarray | None = None
 
 
 class Audit(NamedTuple):
-    sample_size: int
-    has_skipped_row: bool  # whether the labels continue after the sample's end
-    unnumbered_count: int  # unlabelled texts outside the population
-    # The estimate, lower bound and upper bound; None below MIN_SAMPLE_SIZE.
-    accuracy: np.ndarray | None = None  # (3,)
-    shares: np.ndarray | None = None  # (labels, 3)
+    numbers: np.ndarray  # (rows,): from 1 for the unlabelled rows, and otherwise NaN
+    shares: Estimate
+    accuracy: Estimate = Estimate()
+    unnumbered_count: int = 0  # unlabelled rows that the previous review did not number
+    withheld_reason: str | None = None
+    copied_error_counts: tuple[int, int] | None = None  # expected and actual
 
 
-def draw_audit_numbers(is_in_population: np.ndarray, seed: int) -> np.ndarray:
-    """Number the rows where `is_in_population` from 1, in the random order of `seed`.
+def find_sample(positions: np.ndarray, leading_skips: int = 0) -> tuple[int, int]:
+    """Return the counts of labelled and skipped rows in the sample.
 
-    The other rows are NaN, which sorts last.
+    `positions` are those of the labelled rows, sorted and from 1. The first
+    `leading_skips` positions do not count toward a gap.
+
+    [1, 2, 5, 9]  ->  3 and 2, since the gap from 6 to 8 ends the sample.
     """
-    numbers = np.full(len(is_in_population), np.nan)
-    permutation = np.random.RandomState(seed).permutation(is_in_population.sum())
-    numbers[is_in_population] = permutation + 1
-    return numbers
+    gaps = np.diff(positions, prepend=leading_skips) - 1  # the first may be negative
+    size = int(np.argmax(np.append(gaps, GAP_LENGTH) >= GAP_LENGTH))
+    return size, int(positions[size - 1]) - size if size else 0
 
 
-def measure_audit(
-    audit_numbers: np.ndarray, is_correct: np.ndarray, y: np.ndarray, label_count: int
-) -> Audit:
-    """Estimate the accuracy of the earlier predictions, and each label's share.
+def estimate_with_skips(
+    counts: np.ndarray, sample_size: int, skipped_count: int
+) -> np.ndarray:
+    """Return the proportion of `counts` and its bounds, along a last axis."""
+    total = sample_size + skipped_count
+    lower = estimate_proportion(counts, total)[..., 1]
+    upper = estimate_proportion(counts + skipped_count, total)[..., 2]
+    return np.stack([counts / sample_size, lower, upper], axis=-1)
 
-    The arrays have one element for each row with a text. `audit_numbers` is NaN outside
-    the population. `is_correct` says whether the earlier prediction is the row's label
-    now. `y` is that label's index, NO_LABEL, or `label_count` for an excluded label.
-    """
-    is_in_population = ~np.isnan(audit_numbers)
+
+def estimate_shares(y: np.ndarray, label_count: int) -> Estimate:
+    """Estimate each label's share. `y` has every row's label index, in audit order."""
     is_labelled = y != NO_LABEL
-    candidates = np.flatnonzero(is_in_population & is_labelled)
-    numbers, first_indices = np.unique(audit_numbers[candidates], return_index=True)
-    # A number that is missing, by a skipped or a deleted row, ends the sample.
-    sample = candidates[first_indices[numbers == np.arange(len(numbers)) + 1]]
-    # A row was skipped if two of the three rows after it are labelled. Just one may
-    # have been labelled for another reason.
-    has_skipped_row = bool(np.sum(numbers <= len(sample) + 4) >= len(sample) + 2)
-    unnumbered_count = int(np.sum(~is_in_population & ~is_labelled))
-    if len(sample) < MIN_SAMPLE_SIZE:
-        return Audit(len(sample), has_skipped_row, unnumbered_count)
+    sample_size, skipped_count = find_sample(np.flatnonzero(is_labelled) + 1)
+    if sample_size < MIN_SAMPLE_SIZE:
+        return Estimate(sample_size, skipped_count)
+    labels = y[is_labelled]
+    sample_counts = np.bincount(labels[:sample_size], minlength=label_count)
+    estimates, lower, upper = estimate_with_skips(
+        sample_counts, sample_size, skipped_count
+    ).T
 
-    def count_labels(rows: np.ndarray) -> np.ndarray:
-        return np.bincount(y[rows], minlength=label_count)[:label_count]
+    # The table proves that a share is its labelled part plus some of the rest.
+    labelled_parts = np.bincount(labels, minlength=label_count) / len(y)
+    unlabelled_fraction = np.mean(~is_labelled)
+    lower, upper = np.clip(
+        [lower, upper], labelled_parts, labelled_parts + unlabelled_fraction
+    )
+    # Rescaling the unlabelled parts keeps the sum at 1 when one of them is clipped.
+    unlabelled_parts = np.maximum(estimates - labelled_parts, 0)
+    unlabelled_parts *= unlabelled_fraction / (unlabelled_parts.sum() or 1)
+    estimates = labelled_parts + unlabelled_parts
+    values = np.column_stack([estimates, np.minimum(lower, estimates), upper])
+    return Estimate(sample_size, skipped_count, values)
 
-    accuracy = estimate_proportion(is_correct[sample].sum(), len(sample))
-    proportions = estimate_proportion(count_labels(sample), len(sample))
-    counts = count_labels(~is_in_population & is_labelled)[:, None]
-    counts = counts + is_in_population.sum() * proportions
-    # Nothing is known of an unnumbered text, so the bounds allow it any label.
-    counts[:, 0] += unnumbered_count * proportions[:, 0]
-    counts[:, 2] += unnumbered_count
-    shares = counts / len(y)
-    return Audit(len(sample), has_skipped_row, unnumbered_count, accuracy, shares)
+
+def estimate_audited_accuracy(
+    audit_numbers: np.ndarray, is_correct: np.ndarray, leading_skips: int
+) -> Estimate:
+    """Estimate the accuracy from the labelled rows that have `audit_numbers`.
+
+    A number that is missing is a skipped row, and one that is repeated counts once.
+    """
+    numbers, first_indices = np.unique(audit_numbers, return_index=True)
+    sample_size, skipped_count = find_sample(numbers, leading_skips)
+    if sample_size < MIN_SAMPLE_SIZE:
+        return Estimate(sample_size, skipped_count)
+    correct_count = is_correct[first_indices[:sample_size]].sum()
+    values = estimate_with_skips(correct_count, sample_size, skipped_count)
+    return Estimate(sample_size, skipped_count, values)
+
+
+def find_renamed_labels(
+    previous: PreviousColumns, is_correct: np.ndarray, learnt_names: Sequence[str]
+) -> list[str]:
+    """Return the predicted labels that the user has since renamed or merged.
+
+    A label is renamed if it is no longer learnt, or if most rows that had it have lost
+    it. A labelled row had its predicted label if its doubt was below 0.5.
+    """
+    counts = Counter(filter(None, previous.predicted))
+    had_prediction = np.isnan(previous.audit) & (previous.doubt < 0.5)
+    predicted = np.array(previous.predicted, object)
+    kept_counts = Counter(predicted[had_prediction & is_correct])
+    lost_counts = Counter(predicted[had_prediction & ~is_correct])
+    names = [
+        name
+        for name in sorted(counts)
+        if name not in learnt_names or lost_counts[name] > kept_counts[name]
+    ]
+    renamed_count = sum(counts[name] for name in names)
+    return names if renamed_count > MAX_RENAMED_FRACTION * counts.total() else []
+
+
+def audit_predictions(
+    audit: Audit,
+    previous: PreviousColumns,
+    row_labels: Sequence[str],
+    learnt_names: Sequence[str],
+) -> Audit:
+    """Compare the previous predictions with the labels added since.
+
+    `row_labels` has each row's label name, or "". A false figure is withheld.
+    """
+    is_correct = np.array(row_labels, object) == np.array(previous.predicted, object)
+    is_numbered = ~np.isnan(previous.audit)
+    is_audited = is_numbered & np.fromiter(map(bool, row_labels), bool)
+    # Rows that were skipped in earlier rounds have the first numbers, and may be again.
+    accuracy = estimate_audited_accuracy(
+        previous.audit[is_audited], is_correct[is_audited], audit.shares.skipped_count
+    )
+    unnumbered_count = int(np.sum(~np.isnan(audit.numbers) & ~is_numbered))
+    audit = audit._replace(accuracy=accuracy, unnumbered_count=unnumbered_count)
+
+    expected_errors = np.nansum(1 - previous.probability[is_audited])
+    error_count = int(np.sum(~is_correct[is_audited]))
+    has_few_errors = error_count < MIN_ERROR_RATIO * expected_errors
+    if expected_errors >= MIN_EXPECTED_ERRORS and has_few_errors:
+        return audit._replace(
+            shares=audit.shares._replace(values=None),
+            accuracy=accuracy._replace(values=None),
+            withheld_reason="The accuracy and the shares are withheld, because the new "
+            "labels agree with the predictions far more often than their probabilities "
+            "imply, as if they were copied.",
+            copied_error_counts=(round(expected_errors), error_count),
+        )
+    renamed_labels = find_renamed_labels(previous, is_correct, learnt_names)
+    if renamed_labels and accuracy.values is not None:
+        return audit._replace(
+            accuracy=accuracy._replace(values=None),
+            withheld_reason="The accuracy is withheld, because the predictions have a "
+            f"label that was renamed or merged: {format_name_list(renamed_labels)}.",
+        )
+    return audit
+
+
+def list_share_labels(
+    learnt_names: list[str], excluded_labels: Mapping[int, str]
+) -> list[str]:
+    """Return every label in the table, since one that is not learnt has a share too."""
+    return learnt_names + list(filter(None, dict.fromkeys(excluded_labels.values())))
+
+
+def audit_table(
+    texts: list[str],
+    labels: EncodedLabels,
+    excluded_labels: Mapping[int, str],
+    seed: int,
+    previous: PreviousColumns | None,
+) -> Audit:
+    """Number the unlabelled rows, and estimate what the labelled rows allow.
+
+    `excluded_labels` has, by row, a label that `labels` omits, or "" to ignore the row.
+    """
+    names = list_share_labels(labels.names, excluded_labels)
+    index_by_name = {name: k for k, name in enumerate(names)}
+    y = labels.y.copy()
+    is_data = np.array([bool(text.strip()) for text in texts])
+    for row, name in excluded_labels.items():
+        y[row] = index_by_name.get(name, NO_LABEL)
+        is_data[row] = bool(name)
+
+    rows = np.flatnonzero(is_data)
+    order = compute_audit_order([texts[i] for i in rows.tolist()], y[rows], seed)
+    shares = estimate_shares(y[rows[order.rows]], len(names))
+    sample_end = shares.sample_size + shares.skipped_count
+    unlabelled_rows = rows[list_unlabelled_rows(order, y[rows], sample_end)]
+    numbers = np.full(len(texts), np.nan)
+    numbers[unlabelled_rows] = np.arange(len(unlabelled_rows)) + 1
+    audit = Audit(numbers, shares)
+    if not previous:
+        return audit
+    row_labels = ["" if k == NO_LABEL else names[k] for k in y.tolist()]
+    return audit_predictions(audit, previous, row_labels, labels.names)

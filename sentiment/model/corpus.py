@@ -49,13 +49,13 @@ class Corpus:
     term_counts: np.ndarray  # (terms, labels), over all batches
 
 
-def hash_text(text: str) -> int:
-    """Hash `text`, ignoring letter case and the amount of white space."""
+def normalize_text(text: str) -> bytes:
+    """Return a key that ignores letter case and the amount of white space."""
     folded = text.lower() if text.isascii() else casefold_text(text)
     normalized = folded.encode().translate(WHITESPACE_TO_SPACE).strip()
     if b"  " in normalized:  # the search is much faster than the split
         normalized = b" ".join(normalized.split())
-    return hash(normalized)
+    return normalized
 
 
 def deduplicate_texts(texts: Iterable[str]) -> tuple[list[str], np.ndarray]:
@@ -67,7 +67,7 @@ def deduplicate_texts(texts: Iterable[str]) -> tuple[list[str], np.ndarray]:
     unique_texts: list[str] = []
     indices = []
     for text in texts:
-        index = index_by_hash.setdefault(hash_text(text), len(unique_texts))
+        index = index_by_hash.setdefault(hash(normalize_text(text)), len(unique_texts))
         if index == len(unique_texts):
             unique_texts.append(text)
         indices.append(index)

@@ -35,10 +35,9 @@ from sentiment.model.softmax import (
     expand_binary_logits,
     fit_sgd,
 )
-from sentiment.model.validation import NO_LABEL, convert_texts
+from sentiment.model.validation import MIN_TEXTS_PER_LABEL, NO_LABEL, convert_texts
 from sentiment.terms.ngrams import POSITION_FEATURES
 
-MIN_TEXTS_PER_LABEL = 3  # two labels need this many for any text to be held out
 CALIBRATION_TEXT_COUNT = 2_000
 MAX_ROUNDING_ERROR = 0.05  # in an average text's logit, from rounding the weights
 

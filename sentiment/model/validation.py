@@ -9,6 +9,7 @@ from polarity_io.cells import get_label_sort_key
 from polarity_io.names import format_name_list, sanitize_name
 
 MAX_LABELS = 300
+MIN_TEXTS_PER_LABEL = 3  # two labels need this many for any text to be held out
 # By label type, the function that converts a label's name back to that type.
 LABEL_PARSERS: dict[str, Callable[[str], Any]] = {
     "str": str,
@@ -107,6 +108,16 @@ def format_label(label: Any, label_type: str) -> str:
     return sanitize_name(str(converters[label_type](label)))
 
 
+def describe_missing_labels(text_counts: Iterable[float]) -> str:
+    """Say how many more labels cross-validation needs, given each label's count."""
+    largest_counts = sorted([*text_counts, 0, 0])[-2:]
+    missing_count = sum(max(MIN_TEXTS_PER_LABEL - int(n), 0) for n in largest_counts)
+    return (
+        f"label at least {missing_count} more, so that two labels have "
+        f"{MIN_TEXTS_PER_LABEL} different texts each"
+    )
+
+
 def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
     """Encode the labels in `column`. A row whose entry in `texts` is blank has none."""
     labels = convert_to_list(column)
@@ -120,8 +131,9 @@ def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
     names = sorted(set(name_by_label.values()) - {""}, key=get_label_sort_key)
     if len(names) < 2:
         actual = format_name_list(names) or "none"
+        advice = describe_missing_labels([sum(map(is_label, labels))])
         raise DataError(
-            f"expected two labels or more on rows with text, found {actual}"
+            f"expected two labels or more on rows with text, found {actual}; {advice}"
         )
     if len(names) > MAX_LABELS:
         raise DataError(

@@ -63,6 +63,7 @@ def test_evaluate_reports_metrics_on_training_columns():
     ).splitlines() == [
         "accuracy\t0.7500",
         "95% margin\t±0.4494\t0.3006\t0.9544",  # Wilson: 3 correct of 4
+        "copies of a text, counted once in that margin\t2",  # "not good" nests two
         f"log-loss\t{loss:.4f}",
         "label\tprecision\trecall\tpredicted mauvais\tpredicted bon\tF1\tsupport",
         "mauvais\t0.5000\t1.0000\t1\t0\t0.6667\t1",
