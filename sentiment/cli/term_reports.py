@@ -7,7 +7,7 @@ import numpy as np
 from sentiment.cli.reports import Rows
 from sentiment.model.classifier import Model
 from sentiment.model.softmax import expand_binary_logits
-from sentiment.terms.keys import decode_terms
+from sentiment.terms.keys import format_terms
 
 MAX_LISTED_TERMS = 15
 
@@ -46,6 +46,6 @@ def report_top_terms(model: Model, term_count: int) -> Rows:
         margins = column - (totals - column) / (len(model.label_names) - 1)
         count = min(term_count, np.sum(margins > 0))
         top_indices = np.argsort(-margins, kind="stable")[:count]
-        terms = decode_terms(model.vocabulary[top_indices], model.tokens)
+        terms = format_terms(model.vocabulary[top_indices], model.tokens, model.version)
         for term, margin in zip(terms, margins[top_indices], strict=True):
             yield [label, f"{margin:.4f}", *format_term(term)]

@@ -26,7 +26,7 @@ from sentiment.model.softmax import compute_log_softmax, expand_binary_logits
 from sentiment.model.validation import LABEL_PARSERS, convert_texts
 from sentiment.parallel import map_in_parallel
 from sentiment.terms.blocks import split_into_blocks
-from sentiment.terms.keys import KnownWords, decode_terms
+from sentiment.terms.keys import KnownWords, format_terms
 from sentiment.terms.matrix import DocumentTermMatrix
 from sentiment.terms.ngrams import POSITION_FEATURES, extract_terms
 from sentiment.terms.tokenizer import TokenizedTexts, Tokenizer
@@ -179,7 +179,8 @@ class Model:
         contributions = weights[:, best] - weights[:, runner_up]
         contributions *= position_factors[matrix.position_buckets]
         order = np.argsort(-np.abs(contributions), kind="stable")
-        terms = decode_terms(self.vocabulary[matrix.terms[order]], self.tokens)
+        term_ids = self.vocabulary[matrix.terms[order]]
+        terms = format_terms(term_ids, self.tokens, self.version)
         (bias,) = expand_binary_logits(self.weights.bias[None])
         return Explanation(
             label=self.labels[best],

@@ -13,7 +13,7 @@ import sentiment
 from benchmarks.texts import load_language_datasets
 from sentiment.terms.keys import encode_terms, format_terms
 from sentiment.terms.words import split_words, tokenize_text
-from tests.helpers.commands import TEST_DATA, read_file
+from tests.helpers.commands import TEST_DATA, read_file, run_expecting_success
 
 FIXTURES = TEST_DATA / "languages"
 
@@ -117,6 +117,16 @@ def test_overlapping_pairs_are_displayed_as_in_the_text():
     terms = ["쓰레 레기", "ไม่อ อร่", "정말 최고", "왜 왜냐", "쓰레", "ab bc"]
     assert format_terms(*encode_terms(terms), 3) == ["쓰레기", "ไม่อร่", *terms[2:]]
     assert format_terms(*encode_terms(terms), 2) == terms
+
+
+def test_explain_and_words_print_parts_of_the_text():
+    text = "쓰레기ㅋㅋ น้ำแข็ง καφες"
+    sentiment.train([text, f"{text} 1", "최고"], ["bad", "bad", "good"]).save("model")
+    for arguments in (["explain", "model", "쓰레기"], ["words", "model", "-n", 99]):
+        cells = run_expecting_success("sentiment", *arguments).split()
+        assert "쓰레기" in cells
+    terms = [cell.strip('*")') for cell in cells if not cell.isascii()]
+    assert {term for term in terms if term not in text} == {"최고", "최", "고"}
 
 
 def test_version_3_model_file_round_trips():
