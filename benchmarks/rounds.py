@@ -112,7 +112,7 @@ def run_trial(rows: Rows, habit: Habit, seed: int) -> list[Interval]:
         if habit.initial_fraction
         else INITIAL_LABEL_COUNT
     )
-    label_counts = Counter(true_labels)
+    label_counts = Counter(label for label, _ in rows)
     rare_labels = [y for y, _ in label_counts.most_common()[len(label_counts) // 2 :]]
     is_skipped = np.random.default_rng(seed).random(len(rows)) < SKIP_PROBABILITY
     is_skipped &= np.isin(true_labels, rare_labels) & habit.skips_rare_rows

@@ -2,16 +2,23 @@
 
 import csv
 import json
+import pickle
 import random
-from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
 
 import sentiment
 from benchmarks import rounds
-from sentiment.data.previous_review import parse_audit_number
-from tests.helpers.commands import read_file, run_expecting_success, write_file
+from sentiment.data.previous_review import parse_audit_number, parse_probability
+from tests.helpers.commands import (
+    TEST_DATA,
+    read_file,
+    run_expecting_error,
+    run_expecting_success,
+    write_file,
+)
 from tests.helpers.synthetic import (
     format_table,
     make_noisy_rows,
@@ -40,9 +47,17 @@ def review_records(records, *options):
         return report, list(csv.DictReader(file))
 
 
-def label_audit_rows(audit_numbers):
-    """Review INITIAL_ROWS, sort by audit, and label the rows with `audit_numbers`."""
-    _, records = review_records(INITIAL_ROWS)
+@cache
+def review_initial_rows():
+    return review_records(INITIAL_ROWS)[1]
+
+
+def label_audit_rows(audit_numbers, records=None):
+    """Sort reviewed records by audit, and label the rows with `audit_numbers`.
+
+    By default they are the output for INITIAL_ROWS.
+    """
+    records = list(map(dict, records or review_initial_rows()))
     records.sort(key=lambda record: int(record["audit"] or 10**6))
     for number in audit_numbers:
         records[number - 1]["label"] = TRUE_LABELS[records[number - 1]["text"]]
@@ -89,57 +104,122 @@ def test_estimates_compare_labels_with_input_predictions():
     )
     assert parse_report(report)["audit sample size"] == ["80"]
     assert "predictions in the input file" in report
-    exact_counts = Counter(row["label"] for row in INITIAL_ROWS)
-    sample_counts = Counter(row["label"].lower() for row in sample)
-    for label in "abc":
-        proportion = solve_wilson_interval(sample_counts[label], 80)
-        expected = (exact_counts[label] + exact_counts[""] * proportion) / len(ROWS)
-        assert parse_numbers(report, f"share of {label}") == pytest.approx(
-            expected, abs=1e-4
-        )
     assert [bool(row["audit"]) for row in output] == [
         not row["label"] for row in records
     ]
 
 
 @pytest.mark.parametrize("size", [29, 30])
-def test_estimates_need_30_rows(size):
+def test_accuracy_needs_30_rows(size):
     report, _ = review_records(label_audit_rows(range(1, size + 1)))
-    has_estimates = {"expected accuracy", "share of a"} <= parse_report(report).keys()
-    assert has_estimates == (size == 30) == ("share of b" in report)
-    assert ("audit number 30 is" in report) == (size == 29)
+    assert ("expected accuracy" in parse_report(report)) == (size == 30)
+    assert ("sample ends at 29 labels" in report) == (size == 29)
+
+
+def parse_shares(report):
+    """Map each label to its share's estimate and bounds."""
+    return {
+        key.removeprefix("share of "): parse_numbers(report, key)
+        for key in parse_report(report)
+        if key.startswith("share of ")
+    }
+
+
+def assert_shares_cover_truth(report):
+    shares = parse_shares(report)
+    for label, truth in {"a": 0.6, "b": 0.3, "c": 0.1}.items():
+        assert shares[label][1] <= truth <= shares[label][2]
+
+
+def test_sample_accumulates_over_rounds_whatever_the_row_order():
+    records = None
+    sizes = []
+    for seed in range(3):
+        records = label_audit_rows(range(1, 101), records)
+        random.Random(seed).shuffle(records)
+        report, output = review_records(records)
+        sizes += parse_numbers(report, "share sample size")
+        assert parse_report(report)["audit sample size"] == ["100"]
+        assert_shares_cover_truth(report)
+        assert [int(row["audit"]) + 100 for row in output if row["audit"]] == [
+            int(row["audit"]) for row in records if not row["label"]
+        ]
+        records = output
+    # A sixth of the rows were labelled before, and are in the sample too.
+    assert sizes == pytest.approx([120, 240, 360], abs=15)
+
+
+def test_shares_need_no_column_of_a_review():
+    records = label_audit_rows(range(1, 101))
+    expected = parse_shares(review_records(records)[0])
+    report, _ = review_records(
+        [{"text": x["text"], "label": x["label"]} for x in records]
+    )
+    assert parse_shares(report) == expected != {}
+    assert parse_report(report)["audit result"][0] == "estimate"
+
+
+def test_share_is_never_below_the_labelled_count():
+    records = label_audit_rows(range(1, 41))
+    for record in records:
+        if TRUE_LABELS[record["text"]] == "b":
+            record["label"] = "b"
+    shares = parse_shares(review_records(records)[0])
+    assert shares["b"][1] == 0.3 <= shares["b"][0]
+    assert sum(share[0] for share in shares.values()) == pytest.approx(1, abs=2e-4)
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])
-@pytest.mark.parametrize("number", [1, 12, 41])
-def test_skipped_or_deleted_row_ends_sample_and_is_named(number, is_deleted):
-    records = label_audit_rows(set(range(1, 101)) - {number})
+@pytest.mark.parametrize("number", [1, 12])
+def test_skipped_or_deleted_row_widens_the_bounds(number, is_deleted):
+    records = label_audit_rows(set(range(1, 201)) - {number})
+    correct_count = sum(row["label"] == row["predicted"] for row in records[:200])
     if is_deleted:
         del records[number - 1]
-    report, _ = review_records(records)
-    assert f"audit number {number} is unlabelled or deleted" in report
-    assert "Sort the output" not in report
-    expected_size = ["40"] if number == 41 else None
-    assert parse_report(report).get("audit sample size") == expected_size
+    report, output = review_records(records)
+    expected = [
+        correct_count / 199,
+        solve_wilson_interval(correct_count, 200)[1],
+        solve_wilson_interval(correct_count + 1, 200)[2],
+    ]
+    assert parse_numbers(report, "expected accuracy") == pytest.approx(
+        expected, abs=1e-4
+    )
+    assert parse_report(report)["skipped rows in the audit sample"] == ["1"]
+    assert_shares_cover_truth(report)
+    if not is_deleted:
+        assert int(parse_report(report)["skipped rows in the share sample"][0]) >= 1
+        assert output[number - 1]["audit"] == "1"
 
 
-def test_rows_labelled_for_other_reasons_are_not_reported_as_a_skip():
+def test_rows_that_are_skipped_again_do_not_end_the_next_sample():
+    _, records = review_records(label_audit_rows(set(range(1, 61)) - {9, 19, 29, 39}))
+    report, _ = review_records(label_audit_rows(range(5, 55), records))
+    assert parse_report(report)["audit sample size"] == ["50"]
+    assert parse_report(report)["skipped rows in the audit sample"] == ["4"]
+
+
+def test_rows_labelled_for_other_reasons_are_no_audit():
     report, _ = review_records(label_audit_rows(range(3, 300, 7)))
     assert "Sort the output" in report
-    assert "audit number" not in report
+    assert "expected accuracy" not in report
 
 
-def test_appended_unlabelled_rows_widen_share_bounds():
-    records = label_audit_rows(range(1, 201))
-    original_report, _ = review_records(records)
-    empty_record = dict.fromkeys(records[0], "")
-    appended = [empty_record | {"text": f"c1 c2 {i}"} for i in range(1000)]
-    report, _ = review_records(records + appended)
-    _, lower, upper = parse_numbers(original_report, "share of c")
-    assert parse_numbers(report, "share of c")[1:] == pytest.approx(
-        [lower / 2, upper / 2 + 0.5], abs=1e-4
-    )
-    assert parse_report(report)["unlabelled rows with no audit number"][0] == "1000"
+def test_next_audit_rows_restore_the_bounds_after_rows_are_appended():
+    def measure_width(report):
+        _, lower, upper = parse_shares(report)["a"]
+        return upper - lower
+
+    _, records = review_records(INITIAL_ROWS[:900])
+    records = label_audit_rows(range(1, 201), records)
+    original_width = measure_width(review_records(records)[0])
+    appended = [dict.fromkeys(records[0], "") | row for row in INITIAL_ROWS[900:]]
+    report, records = review_records(records + appended)
+    assert parse_report(report)["unlabelled rows with no audit number"][0] == "100"
+    assert measure_width(report) > 1.3 * original_width
+    report, _ = review_records(label_audit_rows(range(1, 41), records))
+    assert measure_width(report) < original_width
+    assert_shares_cover_truth(report)
 
 
 @pytest.mark.parametrize(
@@ -175,14 +255,119 @@ def test_copied_row_is_audited_once():
     assert parse_report(report)["audit sample size"] == ["50"]
 
 
-def test_renamed_label_is_not_counted_as_an_error():
+@pytest.mark.parametrize(
+    ("new_names", "remaining_count"),
+    [
+        pytest.param({"c": "other"}, 0, id="rename"),
+        pytest.param({"a": "other", "b": "another"}, 0, id="rename the majority"),
+        pytest.param({"c": "b"}, 0, id="merge"),
+        pytest.param({"a": "b", "b": "a"}, 0, id="swap"),
+        pytest.param({"b": "other"}, 1, id="one is left"),
+        pytest.param({"b": "other"}, 5, id="five are left"),
+    ],
+)
+def test_renamed_label_withholds_only_the_accuracy(new_names, remaining_count):
     records = label_audit_rows(range(1, 101))
-    for record in records:
-        record["label"] = record["label"].replace("c", "other")
+    expected = parse_numbers(review_records(records)[0], "expected accuracy")
+    renamed_records = [record for record in records if record["label"] in new_names]
+    for record in renamed_records:
+        record["label"] = new_names[record["label"]]
+    for record in renamed_records[len(renamed_records) - remaining_count :]:
+        record["label"] = "B."
     report, output = review_records(records)
     assert "expected accuracy" not in parse_report(report)
-    assert "a label was renamed" in report
+    assert f"renamed or merged: '{min(new_names)}" in report.lower()
+    assert "Sort the output" not in report
+    assert {*new_names.values()} <= parse_shares(report).keys()
     assert list(output[0]) == list(records[0])
+
+    for record in records:  # as the message advises
+        record["predicted"] = new_names.get(record["predicted"], record["predicted"])
+    accuracy = parse_numbers(review_records(records)[0], "expected accuracy")
+    assert accuracy == expected or (new_names == {"c": "b"} and accuracy > expected)
+
+
+def test_label_of_two_rows_has_a_share_but_a_repeated_header_has_none():
+    records = label_audit_rows(range(1, 101))
+    records[3]["label"] = records[7]["label"] = "new"
+    header = dict.fromkeys(records[0], "") | {"text": "text", "label": "label"}
+    report, output = review_records([*records, header])
+    shares = parse_shares(report)
+    assert list(shares) == ["a", "b", "c", "new"]
+    (sample_size,) = parse_numbers(report, "share sample size")
+    assert shares["new"][0] == pytest.approx(2 / sample_size, abs=1e-3)
+    assert sum(share[0] for share in shares.values()) == pytest.approx(1, abs=2e-4)
+    assert output[-1]["audit"] == ""
+
+
+def test_copied_predictions_withhold_the_accuracy_and_the_shares():
+    records = label_audit_rows([])
+    new_records = [record for record in records if not record["label"]]
+    for record in new_records:
+        record["label"] = record["predicted"]
+    report, _ = review_records(records)
+    expected_count = sum(1 - float(record["probability"]) for record in new_records)
+    values = parse_report(report)
+    assert values["errors that the probabilities imply"] == [f"{expected_count:.0f}"]
+    assert values["errors among the new labels"] == ["0"]
+    assert not {"expected accuracy", "share of a"} & values.keys()
+    assert "as if they were copied" in report
+
+
+@pytest.mark.parametrize("cell", ["0.97", "0,9700", "97%", "97,0 %"])
+def test_probability_may_be_reformatted(cell):
+    assert parse_probability(cell) == pytest.approx(0.97)
+
+
+def test_only_a_reviews_audit_column_is_said_to_be_changed():
+    report, _ = review_records([row | {"audit": "passed"} for row in INITIAL_ROWS])
+    assert "deleted or changed" not in report
+    records = label_audit_rows(range(1, 51))
+    report, _ = review_records([record | {"audit": "done"} for record in records])
+    assert "deleted or changed" in report
+    for record in records:
+        del record["predicted"]
+    assert "deleted or changed" in review_records(records)[0]
+
+
+def test_table_with_20_unlabelled_rows_is_not_told_to_label_30():
+    rows = [{"text": x, "label": y * (i >= 20)} for i, (y, x) in enumerate(ROWS[:100])]
+    report, _ = review_records(rows)
+    assert "The unlabelled rows (20) are too few" in report
+    assert "first 30" not in report
+
+
+@pytest.mark.parametrize(
+    ("labels", "missing_count"),
+    [("", 6), ("a", 5), ("aaaa", 3), ("aab", 3), ("aaaabbc", 1)],
+)
+def test_error_says_how_many_labels_to_add(labels, missing_count):
+    rows = [[text, labels[i : i + 1]] for i, (_, text) in enumerate(ROWS[:20])]
+    write_file("in.csv", format_table([["text", "label"], *rows]))
+    error = run_expecting_error("sentiment", "review", "in.csv", "--output", "out.csv")
+    assert f"label at least {missing_count} more" in error
+
+
+def test_table_reviewed_by_5_0_0_keeps_its_cells_and_gives_the_accuracy():
+    fixture = pickle.loads((TEST_DATA / "review-5.0.0.pickle").read_bytes())
+    with open(TEST_DATA / "reviewed-5.0.0.csv", encoding="utf-8-sig") as file:
+        records = list(csv.DictReader(file))
+    sample = []
+    for record, label in zip(records, fixture["true_labels"], strict=True):
+        if record["audit"] and int(record["audit"]) <= 35:
+            record["label"] = label
+            sample.append(label == record["predicted"])
+    report, output = review_records(records)
+    assert [list(x.items())[:2] for x in output] == [
+        list(x.items())[:2] for x in records
+    ]
+    assert list(output[0]) == list(records[0])
+    expected = pytest.approx(solve_wilson_interval(sum(sample), 35), abs=1e-4)
+    assert parse_numbers(report, "expected accuracy") == expected
+
+    labels = [record["label"] for record in records]
+    review = sentiment.review(fixture["texts"], labels, previous=fixture["review"])
+    assert [review.expected_accuracy, *review.accuracy_interval] == expected
 
 
 def test_audit_of_json_lines():
@@ -203,15 +388,18 @@ def test_audit_of_json_lines():
 
 def test_figure_title_gives_audited_accuracy():
     report, _ = review_records(label_audit_rows(range(1, 51)), "--plot", "figure.svg")
-    accuracy, lower, upper = parse_numbers(report, "expected accuracy")
+    correct_count = round(50 * parse_numbers(report, "expected accuracy")[0])
+    accuracy, lower, upper = solve_wilson_interval(correct_count, 50)
     figure = read_file("figure.svg")
     assert f"{accuracy:.1%} ({lower:.1%} to {upper:.1%}; 50 rows)" in figure
     assert "labelled texts, each held out" in figure
 
 
-def test_fully_labelled_table_has_nothing_to_audit():
+def test_fully_labelled_table_has_exact_shares():
     report, _ = review_records([{"text": x, "label": y} for y, x in ROWS[:100]])
-    assert "audit" not in report
+    share = [y for y, _ in ROWS[:100]].count("a") / 100
+    assert parse_numbers(report, "share of a") == [share] * 3
+    assert "not measured" not in report
 
 
 def test_python_audit_matches_command():
@@ -228,6 +416,7 @@ def test_python_audit_matches_command():
 
     report, _ = review_records(label_audit_rows(range(1, 61)))
     assert second.audit_sample_size == 60
+    assert [second.share_sample_size] == parse_numbers(report, "share sample size")
     assert [second.expected_accuracy, *second.accuracy_interval] == pytest.approx(
         parse_numbers(report, "expected accuracy"), abs=1e-4
     )
@@ -239,16 +428,34 @@ def test_python_audit_matches_command():
         sentiment.review(texts[::-1], labels[::-1], previous=first)
 
 
-def test_intervals_cover_truth_for_every_initial_selection(monkeypatch):
-    monkeypatch.setattr(rounds, "ROW_COUNT", 900)
+def test_python_audit_rejects_typed_labels_and_withholds_renamed_ones():
+    texts = [text for _, text in ROWS] + [" "]
+    number_by_label = {"a": 0, "b": 1, "c": 2}
+    labels = [number_by_label.get(row["label"]) for row in INITIAL_ROWS] + [None]
+    first = sentiment.review(texts, labels)
+    for row in np.argsort(first.audit)[:60]:
+        labels[row] = str(number_by_label[ROWS[row][0]])  # as input() returns it
+    with pytest.raises(ValueError, match="several types"):
+        sentiment.review(texts, labels, previous=first)
+
+    labels = [label if label is None else int(label) for label in labels]
+    second = sentiment.review([*texts, "a1"], [*labels, None], previous=first)
+    assert (second.expected_accuracy > 0.6, second.unnumbered_count) == (True, 1)
+    renamed = [7 if label == 1 else label for label in labels]
+    second = sentiment.review(texts, renamed, previous=first)
+    assert (second.expected_accuracy, len(second.shares)) == (None, 3)
+    assert second.withheld_reason.endswith("renamed or merged: '1'.")
+
+
+def test_intervals_cover_truth_for_every_habit(monkeypatch):
     monkeypatch.setattr(rounds, "INITIAL_LABEL_COUNT", 110)
-    monkeypatch.setattr(rounds, "AUDIT_LABEL_COUNT", 100)
+    monkeypatch.setattr(rounds, "ROUND_COUNT", 2)
     monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 10)  # for speed
-    trials = [
-        rounds.run_trial(ROWS, selection, seed)
-        for selection in rounds.INITIAL_SELECTIONS
-        for seed in range(8)
-    ]
-    result = rounds.average_trials(trials)
-    assert min(result.accuracy_coverage, result.share_coverage) >= 0.9
-    assert max(result.accuracy_width, result.share_width) < 0.2
+    intervals = []
+    for seed, habit in enumerate([*rounds.HABITS.values()] * 4):
+        rows = rounds.sample_rows(ROWS, seed >= 12, random.Random(seed))
+        intervals += rounds.run_trial(rows, habit, seed)
+    for figure in ("accuracy", "shares"):
+        values = [interval[1:] for interval in intervals if interval.figure == figure]
+        coverage, width = np.mean(values, axis=0)
+        assert (len(values) > 35, coverage >= 0.9, width < 0.2) == (True, True, True)

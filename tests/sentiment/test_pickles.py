@@ -1,4 +1,4 @@
-"""Load the models that release 4.0.0 pickled. Release 3.0.0 wrote the same bytes."""
+"""Load released pickles. Releases 3.0.0 and 4.0.0 wrote the same bytes for a model."""
 
 import pickle
 
@@ -24,3 +24,16 @@ def test_released_pickle_predicts_explains_and_saves(name):
         assert copy.explain(texts[0]).probability == pytest.approx(
             max(expected_probabilities[0])
         )
+
+
+@pytest.mark.parametrize("release", ["3.0.0", "4.0.0", "5.0.0"])
+def test_released_review_loads(release):
+    fixture = pickle.loads((TEST_DATA / f"review-{release}.pickle").read_bytes())
+    review, texts = fixture["review"], fixture["texts"]
+    assert [review.probabilities.tolist(), review.doubt.tolist()] == fixture["fields"]
+    assert review.model.probabilities(texts) == pytest.approx(
+        np.array(fixture["model_probabilities"])
+    )
+    if release != "5.0.0":
+        with pytest.raises(ValueError, match="previous has no audit numbers"):
+            sentiment.review(texts, fixture["true_labels"], previous=review)

@@ -9,7 +9,7 @@ import pytest
 
 import sentiment
 from sentiment.__main__ import main
-from sentiment.model import reviewing
+from sentiment.model import cross_validation
 from sentiment.model.calibration import fit_calibration
 from sentiment.model.training import compute_held_out_logits
 from tests.helpers.commands import (
@@ -57,10 +57,14 @@ def test_output_table_has_every_record_and_matches_api_probabilities():
     assert [table[-1][name] for name in ADDED_COLUMNS] == ["", "", "", ""]
     for row, probabilities in zip(table[:-1], review.probabilities, strict=True):
         label_index = "abc".index(row["label"] or row["predicted"])
+        second, first = sorted(probabilities)[-2:]
+        doubt = (
+            1 - probabilities[label_index] if row["label"] else (1 - first + second) / 2
+        )
         expected = [
             "abc"[probabilities.argmax()],
             f"{probabilities.max():.4f}",
-            f"{1 - probabilities[label_index]:.4f}",
+            f"{doubt:.4f}",
         ]
         assert [row[name] for name in ADDED_COLUMNS[:3]] == expected
 
@@ -343,8 +347,8 @@ def test_each_fold_is_calibrated_only_on_other_folds(monkeypatch):
 
     calibration_logits = []
     fold_logits = []
-    monkeypatch.setattr(reviewing, "fit_calibration", record_calibration)
-    monkeypatch.setattr(reviewing, "compute_held_out_logits", record_fold)
+    monkeypatch.setattr(cross_validation, "fit_calibration", record_calibration)
+    monkeypatch.setattr(cross_validation, "compute_held_out_logits", record_fold)
     call_review_api(LABELLED_ROWS)
     all_logits = set().union(*fold_logits)
     assert (len(fold_logits), len(all_logits)) == (5, len(LABELLED_ROWS))

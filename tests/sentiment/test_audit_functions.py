@@ -1,0 +1,158 @@
+"""Test the audit's order, samples and estimates directly, on small arrays."""
+
+import numpy as np
+import pytest
+
+from sentiment.model.audit import (
+    Audit,
+    Estimate,
+    PreviousColumns,
+    audit_predictions,
+    estimate_audited_accuracy,
+    estimate_shares,
+    find_renamed_labels,
+    find_sample,
+)
+from sentiment.model.audit_order import compute_audit_order, list_unlabelled_rows
+from tests.helpers.synthetic import solve_wilson_interval
+
+TEXTS = [f"text {i}" for i in range(1000)]
+
+
+def sort_texts(texts, seed=0):
+    order = compute_audit_order(texts, np.full(len(texts), -1), seed)
+    return [texts[row].lower() for row in order.rows]
+
+
+def test_order_depends_only_on_normalized_texts_and_seed():
+    texts = TEXTS[:50] + ["ok"] * 20
+    expected = sort_texts(texts)
+    assert sort_texts([text.upper() for text in texts[::-1]]) == expected
+    assert sort_texts(texts, seed=1) != expected
+    larger = sort_texts(TEXTS[50:] + texts)
+    assert [text for text in larger if text in texts] == expected
+
+
+def test_order_is_the_same_in_every_release():
+    """Users' audit samples would otherwise start again after an upgrade."""
+    assert "".join(sort_texts(list("abcdefghaa"))) == "baahcadfge"
+
+
+def test_copies_have_independent_positions():
+    is_copy = np.array(sort_texts(TEXTS + ["ok"] * 1000)) == "ok"
+    assert is_copy.reshape(4, -1).mean(axis=1) == pytest.approx([0.5] * 4, abs=0.06)
+    assert np.mean(is_copy[1:] == is_copy[:-1]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_labelled_copies_come_first_in_no_order_of_label():
+    y = np.repeat([-1, 0, 1], 200)
+    expected = y[compute_audit_order(["ok"] * 600, y, 0).rows]
+    assert set(expected[400:]) == {-1}
+    assert expected[:100].mean() == pytest.approx(0.5, abs=0.12)
+    reversed_order = compute_audit_order(["ok"] * 600, y[::-1], 0)
+    assert np.array_equal(y[::-1][reversed_order.rows], expected)
+
+
+def test_copies_of_a_labelled_text_keep_their_share_of_the_first_numbers():
+    y = np.repeat([-1, -1, 0], 1000)
+    order = compute_audit_order(TEXTS + ["ok"] * 2000, y, 0)
+    rows = list_unlabelled_rows(order, y, sample_end=0)
+    assert sorted(rows) == list(range(2000))
+    assert np.mean(rows[:300] >= 1000) == pytest.approx(0.5, abs=0.08)
+    # Within the sample, the labelled copies keep the earliest positions.
+    assert list_unlabelled_rows(order, y, sample_end=900)[:200].max() < 1000
+
+
+@pytest.mark.parametrize(
+    ("positions", "leading_skips", "expected"),
+    [
+        ([], 0, (0, 0)),
+        ([1, 2, 5, 9, 10], 0, (3, 2)),
+        ([3, 4], 0, (2, 2)),
+        ([4, 5], 0, (0, 0)),
+        ([6, 7, 11], 3, (2, 5)),
+        ([1, 5], 9, (1, 0)),
+    ],
+)
+def test_sample_ends_at_three_consecutive_unlabelled_rows(
+    positions, leading_skips, expected
+):
+    assert find_sample(np.array(positions), leading_skips) == expected
+
+
+def test_skipped_rows_count_against_lower_and_for_upper_bounds():
+    y = np.array([0] * 20 + [-1, -1] + [1] * 10 + [-1] * 9968)
+    sample_size, skipped_count, values = estimate_shares(y, 2)
+    assert (sample_size, skipped_count) == (30, 2)
+    for count, actual in zip([20, 10], values, strict=True):
+        lower = solve_wilson_interval(count, 32)[1]
+        upper = solve_wilson_interval(count + 2, 32)[2]
+        assert actual == pytest.approx([count / 30, lower, upper])
+    assert estimate_shares(y[1:], 2).values is None
+
+
+def test_shares_are_clipped_to_what_the_table_proves():
+    # The sample has only the labels 0 and 1, but the table has 50 rows of label 2.
+    y = np.array([0] * 15 + [1] * 15 + [-1] * 20 + [2] * 50)
+    expected = [[0.25, 0.25, 0.35], [0.25, 0.25, 0.35], [0.5, 0.5, 0.5]]
+    assert estimate_shares(y, 3).values == pytest.approx(np.array(expected))
+
+
+def test_accuracy_counts_a_repeated_number_once_and_stops_at_the_gap():
+    numbers = np.array([50, 51, *range(40, 0, -1), 1, 1])
+    is_correct = (numbers <= 10) | (numbers > 40)
+    estimate = estimate_audited_accuracy(numbers, is_correct, leading_skips=0)
+    assert estimate[:2] == (40, 0)
+    assert estimate.values == pytest.approx(solve_wilson_interval(10, 40))
+
+
+@pytest.mark.parametrize(
+    ("probability", "error_count", "is_withheld"),
+    [
+        (0.75, 4, True),
+        (0.75, 5, False),
+        (0.79, 0, True),
+        (0.81, 0, False),
+        (np.nan, 0, False),
+    ],
+)
+def test_too_few_errors_are_taken_for_copied_predictions(
+    probability, error_count, is_withheld
+):
+    numbers = np.append(np.arange(100) + 1, np.full(100, np.nan))
+    previous = PreviousColumns(
+        ["a"] * 200, np.full(200, probability), np.ones(200), numbers
+    )
+    labels = ["b"] * error_count + ["a"] * (150 - error_count) + ["b"] * 50
+    audit = Audit(np.full(200, np.nan), Estimate(200, 0, np.ones((2, 3))))
+    audit = audit_predictions(audit, previous, labels, ["a", "b"])
+    assert (audit.accuracy.values is None, audit.shares.values is None) == (
+        is_withheld,
+    ) * 2
+    if is_withheld:
+        assert audit.copied_error_counts == (
+            round(100 - 100 * probability),
+            error_count,
+        )
+
+
+@pytest.mark.parametrize(
+    ("b_count", "lost_count", "doubt", "learnt_names", "expected"),
+    [
+        (10, 6, 0.4, "ab", ["b"]),
+        (10, 5, 0.4, "ab", []),
+        (10, 10, 0.6, "ab", []),  # these rows had another label before
+        (3, 0, 0.4, "a", ["b"]),
+        (2, 0, 0.4, "a", []),
+    ],
+)
+def test_renamed_label_is_unknown_or_lost_by_most_rows(
+    b_count, lost_count, doubt, learnt_names, expected
+):
+    predicted = ["b"] * b_count + ["a"] * (100 - b_count) + [""] * 100
+    missing = np.full(200, np.nan)
+    previous = PreviousColumns(predicted, missing, np.full(200, doubt), missing)
+    is_correct = np.arange(200) >= lost_count
+    assert find_renamed_labels(previous, is_correct, list(learnt_names)) == expected
+    audited = previous._replace(audit=np.arange(200) + 1)
+    assert find_renamed_labels(audited, is_correct, ["a", "b"]) == []
