@@ -112,6 +112,7 @@ def run_trial(rows: Rows, habit: Habit, seed: int) -> list[Interval]:
         if habit.initial_fraction
         else INITIAL_LABEL_COUNT
     )
+    is_labelled[::100] = True  # a keyword may find only copies of one label
     label_counts = Counter(label for label, _ in rows)
     rare_labels = [y for y, _ in label_counts.most_common()[len(label_counts) // 2 :]]
     is_skipped = np.random.default_rng(seed).random(len(rows)) < SKIP_PROBABILITY
@@ -153,8 +154,8 @@ def print_coverage_table(datasets: list[Rows]) -> None:
         print(
             f"| {name} | {'yes' if has_duplicates else 'no'}",
             *cells,
-            "",
             sep=" | ",
+            end=" |\n",
             flush=True,
         )
 

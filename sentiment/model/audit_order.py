@@ -82,12 +82,19 @@ def list_unlabelled_rows(
 ) -> np.ndarray:
     """Return the unlabelled rows in the order in which to label them.
 
-    After `sample_end`, labelled copies move to random positions of their text. At the
-    earliest ones they would keep recurring texts, which are the easiest, out of the
-    next rows, and the audited accuracy would be too low.
+    That is the audit order, except for further copies of a labelled text. It puts them
+    late, and they are the easiest rows, so the audited accuracy would be too low.
+    Instead they are spread evenly among the other rows.
     """
+    # After the sample, the labelled copies take random positions of their text.
     rest = AuditOrder(*(column[sample_end:] for column in order))
     shuffled_keys = combine_hashes(rest.keys, np.ones(1))
     rest = rest.reassign_copies([y[rest.rows] == NO_LABEL], shuffled_keys)
     rows = np.append(order.rows[:sample_end], rest.rows)
-    return rows[y[rows] == NO_LABEL]
+
+    is_labelled = y[rows] != NO_LABEL
+    is_copy = np.isin(order.text_hashes[~is_labelled], order.text_hashes[is_labelled])
+    quantiles = np.empty(len(is_copy))
+    for stratum in (is_copy, ~is_copy):
+        quantiles[stratum] = (np.arange(stratum.sum()) + 0.5) / stratum.sum()
+    return rows[~is_labelled][np.argsort(quantiles, kind="stable")]

@@ -39,6 +39,9 @@ from sentiment.model.validation import MIN_TEXTS_PER_LABEL, NO_LABEL, convert_te
 from sentiment.terms.ngrams import POSITION_FEATURES
 
 CALIBRATION_TEXT_COUNT = 2_000
+# A fold's model has fewer texts than the final model, and some copies escape grouping.
+# That adds about two points of error, as much as sampling this many texts does.
+NEW_TEXT_ERROR_SAMPLE_SIZE = 400
 MAX_ROUNDING_ERROR = 0.05  # in an average text's logit, from rounding the weights
 
 logger = logging.getLogger(__name__)
@@ -178,15 +181,16 @@ def summarize_cross_validation(
 ) -> Summary:
     """The two matrices have a row for each of the held-out `text_indices`."""
     columns = targets, probabilities, corpus.group_ids[text_indices]
-    new_columns = [column[is_new[text_indices]] for column in columns]
     held_out = build_outcomes(*columns)
     if compute_correctness(held_out).all():
         # Further rows of the table belong to the same groups, so each text is evidence.
         held_out = held_out._replace(sample_size=len(targets))
-    return summarize_corpus(corpus)._replace(
-        held_out=held_out,
-        held_out_new=build_outcomes(*new_columns) if is_new.any() else None,
-    )
+    summary = summarize_corpus(corpus)._replace(held_out=held_out)
+    if not is_new.any():
+        return summary
+    new = build_outcomes(*(column[is_new[text_indices]] for column in columns))
+    sample_size = 1 / (1 / new.sample_size + 1 / NEW_TEXT_ERROR_SAMPLE_SIZE)
+    return summary._replace(held_out_new=new._replace(sample_size=sample_size))
 
 
 def train_on_corpus(corpus: Corpus, balance: bool, seed: int) -> Model:

@@ -58,9 +58,16 @@ def test_copies_of_a_labelled_text_keep_their_share_of_the_first_numbers():
     order = compute_audit_order(TEXTS + ["ok"] * 2000, y, 0)
     rows = list_unlabelled_rows(order, y, sample_end=0)
     assert sorted(rows) == list(range(2000))
-    assert np.mean(rows[:300] >= 1000) == pytest.approx(0.5, abs=0.08)
-    # Within the sample, the labelled copies keep the earliest positions.
-    assert list_unlabelled_rows(order, y, sample_end=900)[:200].max() < 1000
+    rows = list_unlabelled_rows(order, y, sample_end=900)
+    assert np.sum(rows[:100] >= 1000) == 50
+    assert rows[rows < 1000].tolist() == order.rows[order.rows < 1000].tolist()
+
+
+def test_text_with_many_labelled_copies_is_not_listed_late():
+    texts = ["ok"] * 1000 + ["fine"] * 501
+    y = np.repeat([-1, 0, -1], [500, 501, 500])
+    rows = list_unlabelled_rows(compute_audit_order(texts, y, 0), y, sample_end=0)
+    assert np.mean(rows[:200] < 500) == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,9 @@ def test_report_separates_new_texts_from_further_rows(command):
     estimate, lower, upper, text_count = map(float, report["accuracy on new texts"])
     assert lower < 0.5 < upper < float(report["accuracy"][0])
     assert text_count == pytest.approx(1200 / 5, rel=0.25)
-    # A text and its retweet are one observation.
-    assert upper - estimate > 1.25 * 1.96 * (0.25 / text_count) ** 0.5
+    # A text and its retweet are one observation, and the folds add their own error.
+    variance = estimate * (1 - estimate) * (2 / text_count + 1 / 400)
+    assert (upper - lower) / 2 == pytest.approx(1.96 * variance**0.5, rel=0.08)
 
 
 @pytest.mark.parametrize(("copy_count", "has_line"), [(10, False), (40, True)])
