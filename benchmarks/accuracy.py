@@ -11,6 +11,7 @@ from benchmarks.processes import BENCHMARK_DIRECTORY, PROJECT_DIRECTORY, run_com
 from benchmarks.recurring import RECURRING_DATASETS, Split, add_closed_tickets
 from benchmarks.texts import (
     Rows,
+    load_language_datasets,
     load_polarity_folds,
     load_public_datasets,
     write_classifier_inputs,
@@ -32,15 +33,14 @@ class Metrics(NamedTuple):
 
 
 def make_cross_validation_splits(folds: list[Rows]) -> list[Split]:
-    """Return one split per element of `folds`, with that fold as the test rows."""
+    """Return a split for each fold, in which it is the test set."""
     return [([*other for other in folds if other is not fold], fold) for fold in folds]
 
 
 def make_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
-    """Return, by name, tasks on `folds` with short texts, few rows or imbalance."""
+    """Return, by name, tasks with short texts, few rows or imbalance."""
 
     def sample_balanced_rows(rows: Rows, seed: int) -> Rows:
-        """Return 20 of `rows` per label, sampled with `seed`."""
         classes = ([row for row in rows if row[0] == label] for label in "01")
         return [*random.Random(seed).sample(class_rows, 20) for class_rows in classes]
 
@@ -78,7 +78,7 @@ def build_recurring_tasks(sst2: Split | None) -> dict[str, list[Split]]:
 def evaluate_implementation(
     implementation: str, splits: list[Split], is_tokenized: bool, options: str = ""
 ) -> Metrics:
-    """Train `implementation` with `options` on each of `splits`, and pool the results.
+    """Train and predict as whole processes, and pool the results over the splits.
 
     `is_tokenized` is whether spaces already separate the tokens of the texts.
     """
@@ -120,11 +120,7 @@ def evaluate_implementation(
 def compare_implementations(
     tasks: dict[str, list[Split]], is_tokenized: bool
 ) -> list[list[Metrics]]:
-    """Print a table row for each of `tasks`; return the metrics, by task.
-
-    Each task has one result per element of IMPLEMENTATIONS. `is_tokenized` is as in
-    evaluate_implementation().
-    """
+    """Print a table, and return each task's metrics in IMPLEMENTATIONS order."""
     print(f"\n| Dataset | {' | '.join(IMPLEMENTATIONS)} | Mean confidence, sentiment |")
     print("| --- |" + " ---: |" * 4)
     results_by_task = []
@@ -149,7 +145,6 @@ def print_minority_recalls(results: list[Metrics]) -> None:
 
 
 def main() -> None:
-    """Print the accuracy tables for the public datasets and the polarity corpus."""
     if datasets := load_public_datasets():
         tasks = {name: [split] for name, split in datasets.items()}
         results_by_task = compare_implementations(tasks, is_tokenized=False)
@@ -158,6 +153,9 @@ def main() -> None:
             for results in zip(*results_by_task, strict=True)
         ]
         print("| Mean |", *(f"{accuracy:.2%} |" for accuracy in mean_accuracies), "|")
+    if languages := load_language_datasets():
+        tasks = {name: [split] for name, split in languages.items()}
+        compare_implementations(tasks, is_tokenized=False)
     tasks = build_recurring_tasks(datasets.get("sst2"))
     results_by_task = compare_implementations(tasks, is_tokenized=False)
     print_minority_recalls(results_by_task[list(tasks).index("System log")])

@@ -20,18 +20,18 @@ USER_COUNT = 300
 
 
 def add_retweets(rows: Rows, rng: random.Random) -> Rows:
-    """Return `rows`, and each again after "RT" and a user name drawn with `rng`."""
+    """Add each text again, after "RT" and a user name."""
     names = ["".join(rng.choices(ascii_lowercase, k=6)) for _ in range(USER_COUNT)]
     return rows + [(label, f"RT @{rng.choice(names)}: {text}") for label, text in rows]
 
 
 def add_ticket_numbers(rows: Rows, rng: random.Random) -> Rows:
-    """Return each of `rows` three times, after a ticket number drawn with `rng`."""
+    """Return each text three times, after different ticket numbers."""
     return [(y, f"Ticket #{rng.randrange(10_000)}: {text}") for y, text in rows * 3]
 
 
 def add_shortened_copies(rows: Rows, rng: random.Random) -> Rows:
-    """Return `rows`, and each again without one word, which `rng` chooses."""
+    """Add each text again, without one of its words."""
     copies = []
     for label, text in rows:
         separator = " " if " " in text or text.isascii() else ""  # Chinese has none

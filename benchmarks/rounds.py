@@ -31,7 +31,7 @@ STRATEGY_DATASET_NAMES = ("banking77", "sst2", "trec6")
 
 
 def sort_by_keyword(rows: Rows) -> Rows:
-    """Put first the `rows` with the word that is in about INITIAL_LABEL_COUNT texts."""
+    """Put first the rows with a word that about INITIAL_LABEL_COUNT texts have."""
     words_by_text = {text: split_words(text, FORMAT_VERSION) for _, text in rows}
     frequencies = Counter(*dict.fromkeys(words_by_text[text]) for _, text in rows)
     keyword = min(
@@ -42,7 +42,7 @@ def sort_by_keyword(rows: Rows) -> Rows:
 
 
 def sort_by_rare_class(rows: Rows) -> Rows:
-    """Put first RARE_CLASS_FRACTION of the initial `rows` from the rarest labels."""
+    """Reorder the rows so that most of the initial labels are the rarest ones."""
     counts = Counter(label for label, _ in rows)
     by_rarity = sorted(range(len(rows)), key=lambda i: counts[rows[i][0]])
     rare_indices = set(by_rarity[: round(RARE_CLASS_FRACTION * INITIAL_LABEL_COUNT)])

@@ -44,7 +44,6 @@ class TextClassifier:
         return {"balance": self.balance, "seed": self.seed}
 
     def set_params(self, **parameters: Any) -> Self:
-        """Set the constructor's arguments that `parameters` names."""
         for name, value in parameters.items():
             if name not in self.get_params():
                 raise ValueError(
@@ -54,7 +53,7 @@ class TextClassifier:
         return self
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
-        """Train on the texts `X` and labels `y`, skipping rows with no label."""
+        """Train on raw texts. Rows with no label are skipped."""
         labels = convert_to_list(y)
         model = train(X, labels, self.balance, self.seed)
         classes = np.unique(list(filter(is_label, labels)))
@@ -68,23 +67,19 @@ class TextClassifier:
         return self
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
-        """Return the probability of each of `classes_` for the texts `X`."""
+        """Return an array of shape (texts, classes), in the order of `classes_`."""
         if not hasattr(self, "model_"):
             raise ValueError("this TextClassifier is not fitted; call fit() first")
         return self.model_.probabilities(X) @ self.class_matrix_
 
     def predict(self, X: Iterable[Any]) -> np.ndarray:
-        """Return the most probable of `classes_` for each of the texts `X`."""
         class_indices = self.predict_proba(X).argmax(axis=1)
         return self.classes_[class_indices]
 
     def score(
         self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None
     ) -> float:
-        """Return the accuracy on the texts `X` and labels `y`, by `sample_weight`.
-
-        As in fit(), rows with no label are skipped.
-        """
+        """Return the accuracy. As in fit(), rows with no label are skipped."""
         labels = convert_to_list(y)
         pairs = zip(self.predict(X).tolist(), labels, strict=True)
         infer_label_type([self.classes_.item(0), *labels])  # rejects another type

@@ -21,7 +21,7 @@ def build_outcomes(
 
 
 def compute_confusion_matrix(outcomes: Outcomes) -> np.ndarray:
-    """Count the rows of `outcomes`: [i, j] has the label i and the prediction j."""
+    """Return counts in which [i, j] has the label i and the prediction j."""
     predictions = outcomes.probabilities.argmax(axis=1)
     columns = [
         outcomes.targets[predictions == j].sum(axis=0, dtype=float)
@@ -31,13 +31,13 @@ def compute_confusion_matrix(outcomes: Outcomes) -> np.ndarray:
 
 
 def compute_correctness(outcomes: Outcomes) -> np.ndarray:
-    """Return 1 for each correct row of `outcomes`, or a fraction for a soft target."""
+    """Return 1 for each correct row, 0 for an error, or a soft target's fraction."""
     predictions = outcomes.probabilities.argmax(axis=1)
     return outcomes.targets[np.arange(len(predictions)), predictions].astype(float)
 
 
 def compute_confidence(outcomes: Outcomes) -> np.ndarray:
-    """Return each prediction's probability in `outcomes`, rounded as in a table."""
+    """Return each prediction's probability, rounded as in an output table."""
     return outcomes.probabilities.max(axis=1).round(4)
 
 
@@ -48,7 +48,7 @@ def estimate_accuracy(outcomes: Outcomes) -> np.ndarray:
 
 
 def compute_macro_f1(confusion: np.ndarray) -> float:
-    """Return the mean F1 over the true or predicted labels of `confusion`."""
+    """Return the mean F1 of the labels that occur or are predicted."""
     totals = confusion.sum(axis=0) + confusion.sum(axis=1)
     is_present = totals > 0
     return float(np.mean(2 * confusion.diagonal()[is_present] / totals[is_present]))

@@ -42,7 +42,6 @@ lazy from sentiment.cli.plots import plot_evaluation
 
 
 def run_train(args: Namespace) -> None:
-    """Fit a model to `args.data`, and save it as `args.model`."""
     check_paths([args.data], [args.model])
     check_model_path(args.model)
     with show_progress():
@@ -55,7 +54,6 @@ def run_train(args: Namespace) -> None:
 
 
 def run_review(args: Namespace) -> None:
-    """Write the table `args.data` to `args.output`, with predictions for every row."""
     check_outputs = partial(check_table_output, args, [args.data])
     output_path = check_outputs()
     with show_progress(is_disabled=output_path == STDOUT and sys.stdout.isatty()):
@@ -94,7 +92,6 @@ def run_review(args: Namespace) -> None:
 
 
 def run_evaluate(args: Namespace) -> None:
-    """Print the metrics of `args.model` on `args.data`."""
     check_paths([args.model, args.data], check_plot_paths(args))
     with show_progress():
         model = load(args.model)
@@ -118,19 +115,17 @@ def run_evaluate(args: Namespace) -> None:
 
 
 def run_explain(args: Namespace) -> None:
-    """Print the contribution of each term of `args.text` to its prediction."""
     check_paths([args.model])
     print_report(report_explanation(load(args.model), args.text))
 
 
 def run_words(args: Namespace) -> None:
-    """Print the `args.n` highest-weighted terms of each label."""
     check_paths([args.model])
     print_report(report_top_terms(load(args.model), args.n))
 
 
 def read_dataset(args: Namespace, model: Model | None = None) -> LabelledDataset:
-    """Read `args.data`, by the column names and labels of `model` if one is given."""
+    """Read DATA. A `model` supplies the expected column names and label spellings."""
     text_column, label_column = model.column_names if model else ["", ""]
     specs = [
         ColumnSpec("text", args.text, text_column),
@@ -143,7 +138,6 @@ def read_dataset(args: Namespace, model: Model | None = None) -> LabelledDataset
 
 
 def build_dataset_corpus(dataset: LabelledDataset, seed: int) -> Corpus:
-    """Return the corpus of `dataset`, with batches shuffled by `seed`."""
     corpus = build_corpus(
         dataset.texts, dataset.labels, seed, dataset.source.column_names
     )
@@ -154,7 +148,7 @@ def build_dataset_corpus(dataset: LabelledDataset, seed: int) -> Corpus:
 
 @contextmanager
 def translate_data_errors(dataset: LabelledDataset) -> Iterator[None]:
-    """Convert a DataError into an InputError that names the file of `dataset`."""
+    """Convert a DataError into an InputError that names the input file."""
     try:
         yield
     except DataError as error:
@@ -171,7 +165,7 @@ def render_plot(
     row_description: str,
     review: Review | None = None,
 ) -> dict[str, Content]:
-    """Return {`args.plot`: image} from plot_evaluation(), or {} with no --plot."""
+    """Return the image by its path, or nothing without --plot."""
     if not args.plot:
         return {}
     image = plot_evaluation(label_names, outcomes, row_description, review, args.plot)
@@ -179,6 +173,6 @@ def render_plot(
 
 
 def print_report(rows: reports.Rows, output_paths: Iterable[str] = ()) -> None:
-    """Print `rows` to stdout, or to stderr if stdout is one of `output_paths`."""
+    """Print to stdout, or to stderr if an output file is stdout."""
     text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
     get_report_stream(output_paths).write(text)

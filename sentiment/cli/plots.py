@@ -86,7 +86,7 @@ def truncate_label(name: str) -> str:
 
 
 def draw_coverage_curve(axes: Axes, outcomes: Outcomes) -> None:
-    """Draw the accuracy of the most confident `outcomes` against their fraction."""
+    """Draw the accuracy of the most confident predictions against their fraction."""
     confidence = metrics.compute_confidence(outcomes)
     order = np.argsort(-confidence, kind="stable")
     row_count = len(confidence)
@@ -128,7 +128,7 @@ def draw_coverage_curve(axes: Axes, outcomes: Outcomes) -> None:
 
 
 def draw_label_bars(axes: Axes, label_names: list[str], confusion: np.ndarray) -> None:
-    """Draw a bar for each non-empty row of `confusion`, the lowest recall first."""
+    """Draw a bar for each label that has rows, the lowest recall first."""
     supports = confusion.sum(axis=1)
     present = np.flatnonzero(supports)
     recalls = confusion.diagonal()[present] / supports[present]

@@ -26,12 +26,11 @@ type Rows = Iterator[list[object]]
 
 
 def format_ratio(numerator: float, denominator: float) -> str:
-    """Format `numerator` / `denominator`, or 'n/a' if it is undefined."""
     return f"{numerator / denominator:.4f}" if denominator else "n/a"
 
 
 def format_excerpt(text: str) -> str:
-    """Return the start of `text` on one line."""
+    """Return the start of the text, on one line."""
     start = sanitize_name(text[: 10 * MAX_EXCERPT_LENGTH])
     if len(start) <= MAX_EXCERPT_LENGTH:
         return start
@@ -39,10 +38,7 @@ def format_excerpt(text: str) -> str:
 
 
 def report_input(dataset: LabelledDataset, *unlabelled_note: str) -> Rows:
-    """Report the columns and the unused rows of `dataset`.
-
-    `unlabelled_note` follows the count of unlabelled rows.
-    """
+    """Report the columns that were read, and the rows that were not used."""
     source = dataset.source
     columns = zip(source.column_names, source.column_indices, strict=True)
     for role, (name, index) in zip(["text", "label"], columns, strict=True):
@@ -70,10 +66,7 @@ def report_input(dataset: LabelledDataset, *unlabelled_note: str) -> Rows:
 def report_labels_by_line(
     dataset: LabelledDataset, label_by_row: dict[int, str], key: str, overflow_key: str
 ) -> Rows:
-    """List each label of `label_by_row` under `key`, with its lines in `dataset`.
-
-    Labels beyond MAX_LISTED_LABELS are only counted, under `overflow_key`.
-    """
+    """List each label with its line numbers. Those past the limit are only counted."""
     lines_by_label: dict[str, list[str]] = {}
     for row, label in label_by_row.items():
         line = f"line {dataset.get_line_number(row)}"
@@ -119,7 +112,7 @@ def report_new_texts(outcomes: Outcomes, new_outcomes: Outcomes | None) -> Rows:
 
 
 def report_other_metrics(outcomes: Outcomes) -> Rows:
-    """Report the macro-F1, majority baseline and coverage table of `outcomes`."""
+    """Report the macro-F1, the majority baseline and the coverage table."""
     confusion = metrics.compute_confusion_matrix(outcomes)
     yield ["macro-F1", f"{metrics.compute_macro_f1(confusion):.4f}"]
     majority_count = confusion.sum(axis=1).max()
@@ -172,7 +165,7 @@ def report_cross_validation(model: Model, balance: bool) -> Rows:
 
 
 def report_training(model: Model, dataset: LabelledDataset, balance: bool) -> Rows:
-    """Report the training of `model` on `dataset`, with the option `balance`."""
+    """Yield the report of `sentiment train`."""
     summary = model.summary
     assert summary
     row_count = sum(summary.row_counts)
@@ -190,9 +183,10 @@ def report_evaluation(
     outcomes: Outcomes,
     losses: np.ndarray,
 ) -> Rows:
-    """Report `outcomes`, whose columns are `label_names` and then `unknown_labels`.
+    """Yield the report of `sentiment evaluate`.
 
-    `losses` has the log-loss of each row whose label is in `label_names`.
+    The columns of `outcomes` are the model's labels, then the unknown ones. `losses`
+    has the log-loss of each row whose label the model has.
     """
     confusion = metrics.compute_confusion_matrix(outcomes).astype(int)
     yield from report_accuracy(outcomes, len(outcomes.targets))
@@ -223,7 +217,7 @@ def report_evaluation(
 
 
 def report_confusions(label_names: list[str], confusion: np.ndarray) -> Rows:
-    """List the largest off-diagonal cells of `confusion`, named by `label_names`."""
+    """List the most frequent errors, for a confusion matrix too wide to print."""
     errors = confusion - np.diag(confusion.diagonal())
     order = np.argsort(-errors, axis=None, kind="stable")[: np.count_nonzero(errors)]
     if len(order):

@@ -13,7 +13,7 @@ MAX_LISTED_TERMS = 15
 
 
 def format_term(term: str) -> list[str]:
-    """Return the cell of `term`, and a cell that explains it if it is a prefix."""
+    """Return the term's cell and, for a prefix, a cell that explains it."""
     prefix = term.removesuffix("*")
     if prefix == term or not prefix or " " in prefix:  # "*" is also a word by itself
         return [term]
@@ -21,7 +21,7 @@ def format_term(term: str) -> list[str]:
 
 
 def report_explanation(model: Model, text: str) -> Rows:
-    """Report the prediction of `model` for `text`, and each term's contribution."""
+    """Yield the report of `sentiment explain`."""
     label, probability, runner_up, contributions, bias = model.explain(text)
     yield [label, f"{probability:.4f}"]
     if not contributions:
@@ -36,9 +36,9 @@ def report_explanation(model: Model, text: str) -> Rows:
 
 
 def report_top_terms(model: Model, term_count: int) -> Rows:
-    """List up to `term_count` terms of `model` with the highest weight for each label.
+    """Yield the report of `sentiment words`.
 
-    The listed weight is the term's weight for the label minus its mean for the others.
+    A listed weight is the term's weight for the label minus its mean for the others.
     """
     weights = expand_binary_logits(model.weights.terms)
     totals = weights.sum(axis=1)

@@ -26,7 +26,7 @@ class PreviousReview(NamedTuple):
 
 
 def find_previous_review(dataset: LabelledDataset) -> PreviousReview | None:
-    """Return the columns that the latest review added to `dataset`, if any.
+    """Return the columns that the latest review added, if any.
 
     Two of them must remain, one of them doubt or audit, and their content must be what
     a review writes. Otherwise they are treated as the user's own.
@@ -55,7 +55,7 @@ def find_previous_review(dataset: LabelledDataset) -> PreviousReview | None:
 
 
 def is_review_column(name: str, cells: Sequence[str], dataset: LabelledDataset) -> bool:
-    """Return whether a review of `dataset` could have written `cells` as `name`."""
+    """Return whether a review could have written these cells in the column `name`."""
     values = list(filter(str.strip, cells))
     if name == "predicted":
         return compute_known_fraction(values, dataset) > 0.5
@@ -73,7 +73,7 @@ def is_review_column(name: str, cells: Sequence[str], dataset: LabelledDataset) 
 def compute_known_fraction(
     predictions: Sequence[str], dataset: LabelledDataset
 ) -> float:
-    """Return the fraction of non-blank `predictions` that are labels in `dataset`."""
+    """Return the fraction of non-blank predictions that are labels of the table."""
     cells = list(filter(str.strip, predictions))  # a row added later has none
     labels = {*dataset.labels, *dataset.excluded_labels.values()}
     keys = set(map(normalize_label, labels))
@@ -82,7 +82,7 @@ def compute_known_fraction(
 
 
 def parse_audit_number(cell: str) -> int | None:
-    """Return the positive integer in `cell`, such as '1234', '1,234' or '1234.0'."""
+    """Return the positive integer in a cell such as '1234', '1,234' or '1234.0'."""
     match = AUDIT_NUMBER.fullmatch(cell.strip())
     return int(re.sub(r"\D", "", match[1])) if match else None
 

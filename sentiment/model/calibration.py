@@ -34,13 +34,13 @@ class Calibration(NamedTuple):
     inverse_temperature: float = 1  # a last factor on the logits, applied separately
 
     def compute_logits(self, held_out: HeldOutLogits) -> np.ndarray:
-        """Return the calibrated logits of `held_out`, shape (texts, labels)."""
+        """Return the calibrated logits, shape (texts, labels)."""
         logits = held_out.base + self.position_weight * held_out.positional
         return np.tensordot(self.coefficients, logits, 1) + self.intercepts
 
 
 def fit_calibration(held_out: HeldOutLogits, balance: bool) -> Calibration:
-    """Stack the two models in `held_out`, then their base and positional logits.
+    """Stack the two models, and then their base and positional logits.
 
     With `balance`, every label has the same total weight in the loss.
     """

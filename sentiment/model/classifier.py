@@ -1,8 +1,8 @@
-"""A trained model, and how it scores texts.
+"""A trained model, and how it predicts.
 
 A label's logit is its bias plus, for each distinct term of the text, the term's weight
 times 1 + position_weight * position^2. The position runs from 1/16 at the start of the
-text to 1 at its end. Scoring does not modify a model, so threads may share one.
+text to 1 at its end. Predicting does not modify a model, so threads may share one.
 
 Pickled models refer to Model, Weights, Summary and Outcomes by module and name, and to
 the fields of the named tuples by order.
@@ -52,7 +52,7 @@ class Weights(NamedTuple):
         return 1 + self.position_weight * POSITION_FEATURES
 
     def predict_log_probabilities(self, matrix: DocumentTermMatrix) -> np.ndarray:
-        """Return the log-probabilities of the rows of `matrix`, (texts, labels)."""
+        """Return an array of shape (texts, labels)."""
         weights = self.terms.take(matrix.terms, axis=0)
         logits = matrix.compute_product(weights, self.compute_position_factors())
         return compute_log_softmax(expand_binary_logits(logits + self.bias))
@@ -122,17 +122,17 @@ class Model:
         return list(map(LABEL_PARSERS[self.label_type], self.label_names))
 
     def predict(self, texts: Iterable[Any]) -> list[Any]:
-        """Return the most probable label of each of `texts`."""
+        """Return each text's most probable label."""
         labels = self.labels
         label_indices = self.predict_log_probabilities(texts).argmax(axis=1)
         return [labels[index] for index in label_indices.tolist()]
 
     def probabilities(self, texts: Iterable[Any]) -> np.ndarray:
-        """Return each label's probability for `texts`, shape (texts, labels)."""
+        """Return an array of shape (texts, labels), in the order of `labels`."""
         return np.exp(self.predict_log_probabilities(texts))
 
     def predict_log_probabilities(self, texts: Iterable[Any]) -> np.ndarray:
-        """Return each label's log-probability for `texts`, shape (texts, labels)."""
+        """Return the logarithm of probabilities(), which cannot underflow."""
         empty_result = np.empty((0, len(self.label_names)))
         results = self.score_blocks(split_into_blocks(convert_texts(texts)))
         return np.vstack([empty_result, *(log_p for _, log_p in results)])
@@ -140,7 +140,7 @@ class Model:
     def score_blocks(
         self, blocks: Iterable[list[str]], is_stream: bool = False
     ) -> Iterator[tuple[list[str], np.ndarray]]:
-        """Yield each of `blocks` with its log-probabilities, (texts, labels).
+        """Yield each block of texts with its log-probabilities, (texts, labels).
 
         If `is_stream`, a block is yielded before the next one is read.
         """
@@ -161,16 +161,16 @@ class Model:
     def transform_blocks(
         self, blocks: Iterable[list[str]]
     ) -> Iterator[DocumentTermMatrix]:
-        """Yield the document-term matrix of each of `blocks`."""
+        """Yield each block's document-term matrix."""
         tokenizer = Tokenizer(self.version, self.token_ids)
         return map_in_parallel(self.build_matrix, map(tokenizer.tokenize_texts, blocks))
 
     def build_matrix(self, texts: TokenizedTexts) -> DocumentTermMatrix:
-        """Return the terms of `texts` that are in the model's vocabulary."""
+        """Extract the terms that are in the model's vocabulary."""
         return extract_terms(texts).select_vocabulary(self.vocabulary)
 
     def explain(self, text: str) -> Explanation:
-        """Return the contribution of each known term of `text` to its prediction."""
+        """Split the prediction's log-odds into a contribution from each known term."""
         (matrix,) = self.transform_blocks([convert_texts([text])])
         (log_p,) = self.weights.predict_log_probabilities(matrix)
         best, runner_up = np.argsort(-log_p, kind="stable")[:2]
@@ -205,7 +205,7 @@ class Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Read the model file at `path`, of the current version or an earlier one."""
+    """Read a model file of any released version."""
     header, terms = read_model(os.fspath(path))
     return Model(
         version=header.version,

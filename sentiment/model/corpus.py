@@ -59,7 +59,7 @@ def normalize_text(text: str) -> bytes:
 
 
 def deduplicate_texts(texts: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    """Return the unique `texts`, and each text's index among them.
+    """Return the unique texts, and each text's index among them.
 
     ['ok', 'bad', 'OK']  ->  ['ok', 'bad'] and [0, 1, 0]
     """
@@ -77,7 +77,7 @@ def deduplicate_texts(texts: Iterable[str]) -> tuple[list[str], np.ndarray]:
 def compute_soft_targets(
     text_indices: np.ndarray, y: np.ndarray, label_count: int
 ) -> np.ndarray:
-    """Return the distribution of `y` for each unique text, (texts, `label_count`).
+    """Return each unique text's distribution of labels, shape (texts, labels).
 
     `text_indices` [0, 1, 0] with `y` [0, 0, 1]  ->  [[0.5, 0.5], [1, 0]]
     """
@@ -94,7 +94,7 @@ def compute_soft_targets(
 
 
 def tokenize_corpus(texts: list[str]) -> tuple[TokenizedTexts, list[str]]:
-    """Return the token ids of `texts`, and the tokens indexed by id."""
+    """Return the texts as token ids, and the tokens indexed by id."""
     token_ids = create_token_ids()
     tokenizer = Tokenizer(FORMAT_VERSION, token_ids)
     blocks = map(tokenizer.tokenize_texts, split_into_blocks(texts))
@@ -107,7 +107,7 @@ def tokenize_corpus(texts: list[str]) -> tuple[TokenizedTexts, list[str]]:
 
 
 def find_digit_tokens(texts: TokenizedTexts, tokens: list[str]) -> np.ndarray:
-    """Return a mask of the `tokens` that are in a word of `texts` with a digit.
+    """Return a mask, by token id, of the words with a digit and their prefixes.
 
     The word 'abcd1234'  ->  'abcd1234', 'abcd*' and 'abcd12*'.
     """
@@ -119,10 +119,10 @@ def find_digit_tokens(texts: TokenizedTexts, tokens: list[str]) -> np.ndarray:
 def get_min_document_frequencies(
     term_ids: np.ndarray, has_digit: np.ndarray
 ) -> np.ndarray:
-    """Return how many texts must contain each of `term_ids` for it to be learnt.
+    """Return how many texts must contain each term for it to be learnt.
 
-    A bigram needs two. So does a token that `has_digit` (tokens,), which keeps one
-    text's card or phone number out of the model file.
+    A bigram needs two. So does a token with a digit, which keeps one text's card or
+    phone number out of the model file.
     """
     return np.where(is_bigram(term_ids) | has_digit.take(term_ids, mode="clip"), 2, 1)
 
@@ -133,10 +133,9 @@ def build_vocabulary(
     max_terms: int,
     map_function: Callable = map,
 ) -> np.ndarray:
-    """Return the sorted ids of the terms that enough texts in `matrices` contain.
+    """Return the sorted ids of the terms that enough texts contain.
 
-    `has_digit` is from find_digit_tokens(). At most the `max_terms` most frequent
-    terms are kept. `map_function` may be parallel.
+    Above `max_terms`, the most frequent are kept. `map_function` may be parallel.
     """
     term_ids = np.empty(0, np.int64)
     for start in range(MERGE_PASS_COUNT):
@@ -162,12 +161,12 @@ def build_vocabulary(
 
 
 def count_labels(batches: list[Batch]) -> np.ndarray:
-    """Return the number of texts of each label in `batches`, shape (labels,)."""
+    """Return the number of texts of each label, shape (labels,)."""
     return np.sum([targets.sum(axis=0) for _, targets in batches], axis=0)
 
 
 def count_terms(batches: list[Batch], term_count: int) -> np.ndarray:
-    """Count the texts in `batches` by term and label, shape (`term_count`, labels)."""
+    """Count the texts by term and label, shape (terms, labels)."""
     label_count = batches[0].targets.shape[1]
     counts = np.zeros((term_count, label_count), np.float32)
     for matrix, targets in batches:
@@ -191,10 +190,7 @@ def build_corpus(
     seed: int,
     column_names: Sequence[str] = ("", ""),
 ) -> Corpus:
-    """Deduplicate, batch and tokenize the `texts` that have one of `labels`.
-
-    `seed` shuffles the batches. The model will record `column_names`.
-    """
+    """Deduplicate, tokenize and batch the labelled texts."""
     encoded_labels = encode_labels(labels, texts)
     label_count = len(encoded_labels.names)
     rows = np.flatnonzero(encoded_labels.y != NO_LABEL)

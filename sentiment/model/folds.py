@@ -39,7 +39,7 @@ def find_new_texts(
 ) -> np.ndarray:
     """Return a mask of the held-out texts whose whole group is in the same fold.
 
-    The model that scores such a text was trained on none of its near-duplicates.
+    The model that predicts such a text was trained on none of its near-duplicates.
     """
     group_sizes = np.bincount(group_ids)
     is_new = np.zeros(len(group_ids), bool)

@@ -9,7 +9,7 @@ MIN_CLASS_RATIO = 0.05  # a label's total below this fraction of the largest is 
 
 
 def smooth_rare_class_counts(counts: np.ndarray) -> np.ndarray:
-    """Add pseudo-counts to rare labels in `counts`, at the overall term frequencies.
+    """Add pseudo-counts to rare labels, at the overall term frequencies.
 
     The label totals 1,000 and 4  ->  1,000 and 50.
     """
@@ -22,7 +22,7 @@ def smooth_rare_class_counts(counts: np.ndarray) -> np.ndarray:
 
 
 def compute_log_count_ratios(counts: np.ndarray) -> np.ndarray:
-    """Return each term's mean absolute one-vs-rest log ratio of `counts`, (terms,).
+    """Return each term's mean absolute one-vs-rest log-count ratio, shape (terms,).
 
     A term with 3% of one label's counts and 1% of the other's  ->  about log 3.
     """
@@ -35,7 +35,7 @@ def compute_log_count_ratios(counts: np.ndarray) -> np.ndarray:
 
 
 def fit_naive_bayes(counts: np.ndarray) -> np.ndarray:
-    """Return log p(term | label), shifted so that a zero in `counts` has weight 0."""
+    """Return log p(term | label), shifted so that a count of 0 has the weight 0."""
     totals = np.maximum(counts.sum(axis=0), 1)
     smoothing = 0.5 / totals.mean()  # half a count
     return np.log(counts / (totals * smoothing) + 1)

@@ -26,9 +26,8 @@ INDEX_BITS = 28  # enough for the largest number of texts
 def compute_word_hashes(
     word_ids: np.ndarray, text_count: int, has_digit: np.ndarray
 ) -> np.ndarray:
-    """Return hashes (tokens, HASH_COUNT) for the `word_ids` of `text_count` texts.
+    """Return each word's hashes, shape (tokens, HASH_COUNT).
 
-    `has_digit` (tokens,) marks the words with a digit.
     A hash is an exponential variate whose rate is the word's weight. Two texts then
     have the same minimum with a probability equal to their similarity.
     """
@@ -49,7 +48,7 @@ def compute_word_hashes(
 
 
 def compute_signatures(texts: TokenizedTexts, has_digit: np.ndarray) -> np.ndarray:
-    """Return the minimum of each hash over each of `texts`, (texts, HASH_COUNT)."""
+    """Return the minimum of each hash over each text, shape (texts, HASH_COUNT)."""
     word_ids = np.ascontiguousarray(texts.token_ids[:, 0])
     word_counts = texts.word_counts
     hashes = compute_word_hashes(word_ids, len(word_counts), has_digit)
@@ -82,7 +81,7 @@ def compare_signatures(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def find_similar_pairs(signatures: np.ndarray) -> np.ndarray:
-    """Return pairs of row indices, shape (2, pairs), whose `signatures` are similar.
+    """Return the indices of near-duplicate texts, shape (2, pairs).
 
     Only neighbours in the order of some band are compared, so there are few pairs.
     """
@@ -115,16 +114,15 @@ def find_connected_components(pairs: np.ndarray, node_count: int) -> np.ndarray:
 
 
 def group_near_duplicates(texts: TokenizedTexts, has_digit: np.ndarray) -> np.ndarray:
-    """Return the group id of each of `texts`. `has_digit` is a mask by token id."""
+    """Return each text's group id. `has_digit` is a mask by token id."""
     signatures = compute_signatures(texts, has_digit)
     return find_connected_components(find_similar_pairs(signatures), len(signatures))
 
 
 def count_groups(group_ids: np.ndarray) -> int:
-    """Return the number of distinct `group_ids`."""
     return int(np.count_nonzero(np.bincount(group_ids)))
 
 
 def count_grouped_texts(group_ids: np.ndarray) -> int:
-    """Return how many of `group_ids` occur more than once."""
+    """Return the number of texts that share their group with another."""
     return int(np.count_nonzero(np.bincount(group_ids)[group_ids] > 1))

@@ -140,7 +140,7 @@ def review_corpus(
 
 
 def compute_digest(texts: list[str]) -> bytes:
-    """Return a hash of `texts` and their order that is the same in every process."""
+    """Return a hash of the texts and their order that is the same in every process."""
     digest = hashlib.sha256()
     for text in texts:
         digest.update(text.encode(errors="replace") + b"\0")

@@ -1,4 +1,4 @@
-"""Softmax regression by mini-batch SGD. docs/sentiment.md gives the update rule.
+"""Softmax regression by mini-batch SGD. docs/sentiment-method.md gives the update.
 
 Two labels need only one column of weights, that of the second label. The first label's
 logit is then 0. In the shapes below, `columns` is 1 for two labels, and else `labels`.
@@ -32,25 +32,25 @@ class PreparedBatch(NamedTuple):
 
 
 def expand_binary_logits(logits: np.ndarray) -> np.ndarray:
-    """Convert `logits` from (n, columns) to (n, labels):  [[2]]  ->  [[0, 2]]."""
+    """Convert (n, columns) to (n, labels):  [[2]]  ->  [[0, 2]]."""
     if logits.shape[1] == 1:
         return np.hstack([np.zeros_like(logits), logits])
     return logits
 
 
 def collapse_binary_logits(logits: np.ndarray) -> np.ndarray:
-    """Convert `logits` from (n, labels) to (n, columns):  [[1, 3]]  ->  [[2]]."""
+    """Convert (n, labels) to (n, columns):  [[1, 3]]  ->  [[2]]."""
     return np.diff(logits) if logits.shape[-1] == 2 else logits
 
 
 def compute_log_softmax(logits: np.ndarray) -> np.ndarray:
-    """Normalize `logits` (texts, labels):  [[0, log 3]]  ->  [[log 0.25, log 0.75]]."""
+    """Normalize each row:  [[0, log 3]]  ->  [[log 0.25, log 0.75]]."""
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
 def compute_probabilities(logits: np.ndarray) -> np.ndarray:
-    """Return the softmax of `logits` (texts, columns), or the sigmoid of one column."""
+    """Return the softmax of each row, or the sigmoid if there is one column."""
     if logits.shape[1] == 1:
         return 0.5 + 0.5 * np.tanh(logits / 2)  # in this form it cannot overflow
     exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
@@ -75,10 +75,10 @@ def prepare_batches(
     column_count: int,
     learning_rate: float,
 ) -> list[PreparedBatch]:
-    """Compute the per-term learning rates and the sample weights of `batches`.
+    """Compute each batch's per-term learning rates and sample weights.
 
-    `term_scales` (terms,) multiplies `learning_rate`, and its sum over a text's terms
-    is that text's length. The targets keep their last `column_count` columns.
+    `term_scales` (terms,) multiplies the learning rate, and its sum over a text's terms
+    is that text's length.
     """
     class_weights = compute_balanced_class_weights(count_labels(batches))
     if column_count == 1:
@@ -103,7 +103,7 @@ def prepare_batches(
 
 
 def choose_epoch_count(batches: list[Batch], label_count: int) -> int:
-    """Return MAX_EPOCHS, or fewer if `batches` and `label_count` make epochs costly."""
+    """Return MAX_EPOCHS, or fewer if many terms and labels make an epoch costly."""
     cost = label_count * sum(len(matrix.column_indices) for matrix, _ in batches)
     epoch_count = MAX_EPOCHS * (TARGET_EPOCH_COST / max(cost, TARGET_EPOCH_COST)) ** 0.5
     return max(round(epoch_count), MIN_EPOCHS)
@@ -112,10 +112,10 @@ def choose_epoch_count(batches: list[Batch], label_count: int) -> int:
 def fit_sgd(
     batches: list[Batch], term_scales: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return weights (terms, columns) and a bias (columns,) fitted to `batches`.
+    """Return the weights (terms, columns) and the bias (columns,).
 
-    `term_scales` (terms,) scales each term's learning rate, and `seed` orders the
-    batches. The result is the average over the last half of the epochs.
+    `term_scales` (terms,) scales each term's learning rate. The result is the average
+    over the last half of the epochs.
     """
     label_count = batches[0].targets.shape[1]
     column_count = 1 if label_count == 2 else label_count

@@ -55,7 +55,7 @@ class BaseModels(NamedTuple):
     naive_bayes_weights: np.ndarray  # (terms, columns)
 
     def apply_calibration(self, calibration: Calibration) -> Weights:
-        """Merge both models into one set of weights, by `calibration`."""
+        """Merge both models into one set of weights."""
         softmax_coefficient, naive_bayes_coefficient = calibration.coefficients
         weights = softmax_coefficient * self.softmax_weights.astype(float)
         weights += naive_bayes_coefficient * self.naive_bayes_weights
@@ -67,7 +67,7 @@ class BaseModels(NamedTuple):
 def fit_base_models(
     corpus: Corpus, seed: int, held_out: Sequence[int] = ()
 ) -> BaseModels:
-    """Fit to the batches of `corpus` except the indices `held_out`, with SGD `seed`."""
+    """Fit to every batch except those at the indices `held_out`."""
     counts = corpus.term_counts
     if held_out:
         held_out_batches = [corpus.batches[i] for i in held_out]
@@ -227,7 +227,7 @@ def train_on_corpus(corpus: Corpus, balance: bool, seed: int) -> Model:
 def train(
     texts: Iterable[Any], labels: Iterable[Any], balance: bool = False, seed: int = 0
 ) -> Model:
-    """Fit a model to `texts` and their `labels`.
+    """Fit a model to the texts that have a label.
 
     With `balance`, the probabilities assume that all labels are equally frequent.
     `seed` determines the folds and the order of SGD.

@@ -38,7 +38,7 @@ class EncodedLabels(NamedTuple):
 
 
 def convert_to_list(column: Iterable[Any]) -> list[Any]:
-    """Return the values of `column`, with None for each missing value."""
+    """Return the column's values, with None for each missing value."""
     shape = getattr(column, "shape", None)
     if shape and shape[1:] == (1,):  # such as a DataFrame with one column
         column = np.asarray(column, object)[:, 0]
@@ -55,7 +55,7 @@ def convert_to_list(column: Iterable[Any]) -> list[Any]:
 
 
 def convert_to_scalar(value: Any) -> Any:
-    """Return `value` as a Python scalar, or None if it is NaN, NA or NaT."""
+    """Return a Python scalar, or None for NaN, NA and NaT."""
     if isinstance(value, bytes | bytearray):
         raise DataError(f"expected a str, found {value!r:.30}; decode the bytes first")
     if isinstance(value, Collection):
@@ -87,7 +87,7 @@ def is_label(value: Any) -> bool:
 
 
 def infer_label_type(labels: Iterable[Any]) -> str:
-    """Return the key of LABEL_PARSERS that can represent all of `labels`."""
+    """Return the key of LABEL_PARSERS that can represent every label."""
     # The types are part of the keys, since 1, 1.0 and True are equal.
     typed_labels = dict.fromkeys((type(label), label) for label in labels)
     examples = {cls: label for cls, label in typed_labels if is_label(label)}
@@ -103,7 +103,7 @@ def infer_label_type(labels: Iterable[Any]) -> str:
 
 
 def format_label(label: Any, label_type: str) -> str:
-    """Return the name of `label` in a model whose labels have this `label_type`."""
+    """Return a label's name in a model file: 1 is '1.0' if `label_type` is 'float'."""
     converters = {"bool": bool, "int": int, "float": float, "str": str}
     return sanitize_name(str(converters[label_type](label)))
 
@@ -119,7 +119,7 @@ def describe_missing_labels(text_counts: Iterable[float]) -> str:
 
 
 def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
-    """Encode the labels in `column`. A row whose entry in `texts` is blank has none."""
+    """Convert labels to indices. A row with a blank text counts as unlabelled."""
     labels = convert_to_list(column)
     if len(labels) != len(texts):
         raise DataError(f"there are {len(texts):,} texts but {len(labels):,} labels")

@@ -1,4 +1,4 @@
-"""Split a stream of texts into blocks that are tokenized and scored together."""
+"""Split a stream of texts into blocks that are tokenized and predicted together."""
 
 from collections.abc import Iterable, Iterator
 
