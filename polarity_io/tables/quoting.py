@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 from itertools import islice, tee
 
-from polarity_io.cells import escape_formulas
+from polarity_io.cells import FORMULA_PREFIXES, escape_formulas
 from polarity_io.lines import LineReader
 
 QUOTING_SAMPLE_CHARACTERS = 10_000_000
+SPECIAL_CHARACTERS = [*',";\n\t|', *FORMULA_PREFIXES]
 ALL_CELLS_QUOTED = re.compile(r'"[^"\t]*"(\t"[^"\t]*")+\n')
 
 
@@ -74,8 +75,9 @@ def format_cells(cells: Sequence[str], escape: bool = True) -> Sequence[str]:
 
     A spreadsheet may split at another delimiter than the file's, so each gets quotes.
     """
-    if "".join(cells).isalnum():  # fast path for most ids and labels
-        return cells
+    text = "".join(cells)
+    if not any(character in text for character in SPECIAL_CHARACTERS):
+        return cells  # fast path for most ids and labels
     return [
         f'"{cell.replace('"', '""')}"'
         if "," in cell

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from polarity_io.lines import BOM, MAX_LINE_LENGTH, LineReader
@@ -73,18 +73,18 @@ class RecordParser:
         quoted_cell = rf'"[^"]*(?:""[^"]*)*("(?={delimiter}|$)|\Z)'
         space_before_quote = re.compile(rf"(^|{delimiter}) *({quoted_cell})")
 
-        def strip_space_before_quotes() -> Generator[str]:
-            """Yield the next lines, with `1, "a, b"` changed to `1,"a, b"`."""
-            for line in self.reader.peek_lines():
-                open_quote = '"' if parser.line_num > parsed_count else ""
-                if not open_quote:
-                    line = line.removeprefix(BOM)
-                if '"' in line and ' "' in line and self.is_csv:
-                    line = space_before_quote.sub(r"\1\2", open_quote + line)
-                    line = line.removeprefix(open_quote)
-                yield line
+        def clean_line(line: str) -> str:
+            """Remove a record's BOM, and change `1, "a, b"` to `1,"a, b"`."""
+            open_quote = '"' if parser.line_num > parsed_count else ""
+            line = (open_quote + line).removeprefix(BOM)
+            if self.is_csv:
+                line = space_before_quote.sub(r"\1\2", line)
+            return line.removeprefix(open_quote)
 
-        lines = strip_space_before_quotes()
+        lines = (  # few lines need cleaning, and the condition is much faster
+            clean_line(line) if BOM in line or ('"' in line and ' "' in line) else line
+            for line in self.reader.peek_lines()
+        )
         parser = csv.reader(lines, delimiter=self.delimiter, strict=True)
         start = self.reader.line_number + 1
         line_numbers, rows, parsed_count = [], [], 0

@@ -27,17 +27,11 @@ MIN_LOGGED_ROWS = 10_000  # so that a short run does not import logging
 
 
 def format_predictions(
-    label_names: list[str],
-    probabilities: np.ndarray,
-    extra_columns: Iterable[np.ndarray] = (),
+    label_names: list[str], label_indices: np.ndarray, numbers: Iterable[np.ndarray]
 ) -> PredictionColumns:
-    """Return the columns predicted and probability, and then any extra ones, as text.
-
-    `probabilities` has shape (rows, labels).
-    """
-    labels = [label_names[k] for k in probabilities.argmax(axis=1).tolist()]
+    """Return a column of labels, and each array of `numbers` with four decimals."""
+    labels = [label_names[k] for k in label_indices.tolist()]
     template = "%.4f " * len(labels)  # one call formats a whole column
-    numbers = [probabilities.max(axis=1), *extra_columns]
     return [labels, *((template % tuple(x.tolist())).split() for x in numbers)]
 
 
@@ -64,9 +58,11 @@ def predict_blocks(
     """
     row_count = 0
     for texts, log_p in model.score_blocks(blocks, is_stream=is_stream):
-        probabilities = np.exp(log_p)
-        extra_columns = probabilities.T if include_probabilities else ()
-        yield texts, format_predictions(model.label_names, probabilities, extra_columns)
+        label_indices = log_p.argmax(axis=1)
+        numbers = [np.exp(log_p[np.arange(len(texts)), label_indices])]
+        if include_probabilities:
+            numbers.extend(np.exp(log_p).T)
+        yield texts, format_predictions(model.label_names, label_indices, numbers)
         row_count += len(texts)
         if row_count >= MIN_LOGGED_ROWS:
             logging.getLogger(__name__).info("%d rows", row_count)

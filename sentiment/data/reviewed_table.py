@@ -34,7 +34,9 @@ def format_reviewed_table(
         previous_names=names,
     )
     columns = format_predictions(
-        review.model.label_names, review.probabilities, [review.doubt]
+        review.model.label_names,
+        review.probabilities.argmax(axis=1),
+        [review.probabilities.max(axis=1), review.doubt],
     )
     columns.append([f"{x:.0f}" if x > 0 else "" for x in review.audit.tolist()])
     columns = clear_textless_rows(columns, dataset.texts)
