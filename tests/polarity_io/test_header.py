@@ -86,6 +86,11 @@ DETECTED = {
         1,
     ),
     "a question above statements": ("how was your day?,d\n" + SENTENCE_LABEL, [], 1),
+    "a phrase above a few single words": (
+        "my text,d\n" + repeat_row("a{i},{y}", 6),
+        [],
+        1,
+    ),
     "one word above single words": ("c,d\n" + repeat_row("a{i},{y}"), [], 1),
     "a name like the texts, and two unique values": (
         "my text,c,d\n" + repeat_row("text {i},{y},{y}"),
