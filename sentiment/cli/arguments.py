@@ -13,14 +13,17 @@ REVIEW_EPILOG = """\
 the output is the input table with four more columns:
   predicted    the most probable label; a labelled row is held out to predict it
   probability  the probability of that prediction
-  doubt        1 minus the probability of the row's label, or else of the prediction
+  doubt        1 minus the probability of the row's label; with no label, how close
+               the two most probable labels are
   audit        a random order of the unlabelled rows
 
 workflow (edit the output, then review it into a new file):
-  1. Sort the labelled rows by doubt, and correct the wrong labels at the top.
-  2. Sort the unlabelled rows by doubt, label the top ones, and review. Repeat.
-  3. Sort by audit, label the first 200 rows without skipping any, and review.
-     The report then gives the accuracy of the predictions and each label's share.
+  1. Label a few rows, and review.
+  2. Sort by audit, label about 100 rows from number 1, and review. The report gives
+     the accuracy of the predictions and each label's share. Repeat until the
+     accuracy is high enough.
+  3. To improve the model faster, also label the unlabelled rows with the most doubt.
+  4. Sort the labelled rows by doubt, and correct the wrong labels at the top.
 
 example:
   sentiment review feedback.csv --output round1.csv

@@ -11,7 +11,11 @@ import pytest
 
 from tests.helpers.commands import ENVIRONMENT, ROOT, read_file, write_file
 
-PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+PAGES = [
+    "README.md",
+    "CHANGELOG.md",
+    *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md"))),
+]
 PYTHON_3_14_STUB = f"""#!/bin/sh
 exec {sys.executable} -c "import sys; sys.version_info = 3, 14; exec(sys.argv[2])" "$@"
 """
@@ -78,22 +82,34 @@ def test_classifier_workflow_gives_documented_predictions(checkout):
         assert float(rows_by_id[row_id][5]) == pytest.approx(float(doubt), abs=0.002)
 
 
-@pytest.mark.parametrize("page", ["docs/cs229.md", "docs/sentiment-python.md"])
-def test_python_example_prints_documented_output(page):
-    (example,) = extract_code_blocks(page, "python")
+@pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(block, id=f"{page}-{index}")
+        for page in PAGES
+        for index, block in enumerate(extract_code_blocks(page, "python"))
+    ],
+)
+def test_python_example_prints_documented_output(example):
+    if "sklearn" in example:
+        pytest.importorskip("sklearn", reason='needs pip install -e ".[bench]"')
     output = subprocess.check_output(
         [sys.executable, "-c", example], env=ENVIRONMENT, text=True
     )
-    assert output.splitlines() == re.findall(r"^print.*  # (.*)", example, re.MULTILINE)
+    expected = re.findall(r"^print.*  # (.*)", example, re.MULTILINE)
+    assert output.splitlines() == expected != []
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_link_target_exists(page):
     text = re.sub(r"`[^`]*`|\$[^$]*\$", "", read_file(ROOT / page))
-    links = re.findall(r'(?:\]\(|src=")([^)"#]+)', text)
-    assert [
-        link for link in links if not (ROOT / page).parent.joinpath(link).exists()
-    ] == []
+    for link, anchor in re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', text):
+        target = (ROOT / page).parent / link if link else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read_file(target).lower(), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
+            assert anchor in slugs
 
 
 def test_make_rejects_old_python_and_clears_stale_venv_on_retry(checkout):
