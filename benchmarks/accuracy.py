@@ -6,7 +6,7 @@ from functools import partial
 from statistics import mean
 from typing import NamedTuple
 
-from benchmarks.cases import make_classifier_commands
+from benchmarks.cases import build_classifier_commands
 from benchmarks.processes import BENCHMARK_DIRECTORY, PROJECT_DIRECTORY, run_commands
 from benchmarks.recurring import RECURRING_DATASETS, Split, add_closed_tickets
 from benchmarks.texts import (
@@ -32,12 +32,12 @@ class Metrics(NamedTuple):
     mean_seconds: float  # to train and predict, per split
 
 
-def make_cross_validation_splits(folds: list[Rows]) -> list[Split]:
+def build_cross_validation_splits(folds: list[Rows]) -> list[Split]:
     """Return a split for each fold, in which it is the test set."""
     return [([*other for other in folds if other is not fold], fold) for fold in folds]
 
 
-def make_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
+def build_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
     """Return, by name, tasks with short texts, few rows or imbalance."""
 
     def sample_balanced_rows(rows: Rows, seed: int) -> Rows:
@@ -53,14 +53,14 @@ def make_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
         for fold in folds
     ]
     return {
-        "Each review's last 25 words": make_cross_validation_splits(truncated_folds),
+        "Each review's last 25 words": build_cross_validation_splits(truncated_folds),
         "40 training reviews": [
             (sample_balanced_rows(train_rows, seed), test_rows)
             for seed, (train_rows, test_rows) in enumerate(
-                make_cross_validation_splits(folds)
+                build_cross_validation_splits(folds)
             )
         ],
-        IMBALANCED_TASK: make_cross_validation_splits(imbalanced_folds),
+        IMBALANCED_TASK: build_cross_validation_splits(imbalanced_folds),
     }
 
 
@@ -89,7 +89,7 @@ def evaluate_implementation(
         write_classifier_inputs(
             BENCHMARK_DIRECTORY / "texts/accuracy", train_rows, test_rows, is_tokenized
         )
-        train_command, predict_command = make_classifier_commands(
+        train_command, predict_command = build_classifier_commands(
             implementation, "accuracy", fasttext_epoch_count=25
         )
         commands = [f"{train_command} {options}", predict_command]
@@ -162,8 +162,8 @@ def main() -> None:
 
     folds = load_polarity_folds()
     tasks = {
-        "All 2,000 reviews": make_cross_validation_splits(folds),
-        **make_task_variants(folds),
+        "All 2,000 reviews": build_cross_validation_splits(folds),
+        **build_task_variants(folds),
     }
     print_minority_recalls(compare_implementations(tasks, is_tokenized=True)[-1])
     balanced_metrics = evaluate_implementation(

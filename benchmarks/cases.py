@@ -75,7 +75,7 @@ def build_cs229_case(program: str, description: str, path_prefix: str) -> Case:
     )
 
 
-def make_classifier_commands(
+def build_classifier_commands(
     implementation: str, dataset: str, fasttext_epoch_count: int
 ) -> tuple[str, str]:
     """Return the train and predict commands of `implementation` on `dataset`.
@@ -109,7 +109,7 @@ def build_classifier_cases(
 ) -> list[Case]:
     """Return the train case, and the predict case that uses its model."""
     (project_train, project_predict), (baseline_train, baseline_predict) = (
-        make_classifier_commands(implementation, dataset, fasttext_epoch_count)
+        build_classifier_commands(implementation, dataset, fasttext_epoch_count)
         for implementation in ("sentiment", baseline_name)
     )
     train_case = Case(

@@ -20,7 +20,7 @@ from polarity_io.errors import CommandParser, InputError, run_program
 from polarity_io.figures import (
     Axes,
     add_legend,
-    create_axes,
+    build_axes,
     draw_curve,
     render_figure,
     with_plot_style,
@@ -41,7 +41,7 @@ DatasetLoader = Callable[[int], Dataset]  # takes the model, 1 or 2
 
 def plot_loss_curves(title: str, curves: dict[str, list[float]]) -> Axes:
     """`curves` maps each legend label to the losses from epoch 0."""
-    axes = create_axes(title, "Epoch", "Average negative log-likelihood")
+    axes = build_axes(title, "Epoch", "Average negative log-likelihood")
     epoch_count = max(map(len, curves.values())) - 1
     for style_index, (label, curve) in enumerate(curves.items()):
         draw_curve(axes, range(epoch_count + 1), curve, label, style_index)

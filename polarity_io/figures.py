@@ -56,19 +56,19 @@ class MissingGlyphError(InputError):
     """The font cannot render the text of a PNG or PDF figure."""
 
 
-def create_figure(width: float, height: float) -> Figure:
+def build_figure(width: float, height: float) -> Figure:
     """Return an empty figure, with its size in inches, that pyplot does not manage."""
     return Figure(figsize=(width, height), dpi=130)
 
 
-def create_axes(
+def build_axes(
     title: str, x_label: str, y_label: str, width: float = 0.845, bottom: float = 0.125
 ) -> Axes:
     """Return the only axes of a new figure.
 
     `width` and `bottom` are fractions of the figure's size, to leave room for a legend.
     """
-    axes = create_figure(6.4, 4.4).add_axes((0.125, bottom, width, 0.915 - bottom))
+    axes = build_figure(6.4, 4.4).add_axes((0.125, bottom, width, 0.915 - bottom))
     axes.set(title=title, xlabel=x_label, ylabel=y_label)
     return axes
 

@@ -85,18 +85,18 @@ class LineReader:
     def read_remaining(self) -> list[str]:
         return [*block for block in self.read_blocks()]
 
-    def make_error(self, line_number: int, message: str) -> InputError:
+    def build_error(self, line_number: int, message: str) -> InputError:
         return InputError(f"{self.path}:{line_number}: {message}")
 
     def _read_file(self) -> Iterator[list[str]]:
         try:
             "".encode(self.encoding)  # also fails for a codec such as base64
         except LookupError, UnicodeError:
-            raise self.make_error(1, f"unknown encoding: {self.encoding}") from None
+            raise self.build_error(1, f"unknown encoding: {self.encoding}") from None
         source = 0 if self.path == "-" else self.path
         with wrap_os_errors(self.path), FileIO(source, closefd=source != 0) as file:
             if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise self.make_error(1, SIZE_LIMIT_MESSAGE)
+                raise self.build_error(1, SIZE_LIMIT_MESSAGE)
             yield from self._collect_blocks(file)
 
     def _collect_blocks(self, file: FileIO) -> Iterator[list[str]]:
@@ -148,7 +148,7 @@ class LineReader:
             line_start += first_part
             file_size += len(text)
             if len(line_start) >= MAX_LINE_LENGTH or file_size > MAX_FILE_BYTES:
-                raise self.make_error(line_count + 1, SIZE_LIMIT_MESSAGE)
+                raise self.build_error(line_count + 1, SIZE_LIMIT_MESSAGE)
             *lines, line_start = line_start, *parts
             line_count += len(lines)
             yield [line + "\n" for line in lines]
@@ -159,12 +159,12 @@ class LineReader:
         """Reject a file whose first bytes indicate another format or encoding."""
         for signature, message in MESSAGES_BY_SIGNATURE.items():
             if prefix.startswith(signature):
-                raise self.make_error(1, message)
+                raise self.build_error(1, message)
         if prefix.startswith(codecs.BOM_UTF8) and not is_utf_8(self.encoding):
             message = (
                 f"this file has a UTF-8 byte-order mark, so it is not {self.encoding}"
             )
-            raise self.make_error(1, f"{message}; omit --encoding")
+            raise self.build_error(1, f"{message}; omit --encoding")
 
 
 def is_utf_8(encoding: str) -> bool:

@@ -4,7 +4,7 @@ model = sentiment.train(["a fine film", "a dull film"], ["liked", "disliked"])
 model.predict(["fine"])  ->  ["liked"]
 
 data/ reads and writes tables, terms/ turns texts into sparse matrices, model/ fits and
-scores, and cli/ connects them as commands.
+predicts, and cli/ connects them as commands.
 """
 
 lazy from importlib import metadata

@@ -84,14 +84,14 @@ def compute_expected_predictions(
     try:
         model = case.model_class().fit(train.x, train.y)
     except ValueError as error:
-        raise train.source.make_error(str(error)) from None
+        raise train.source.build_error(str(error)) from None
     h = model.predict(evaluation.x)
     if not case.is_adjusted:
         return ExpectedPredictions(case, train, evaluation, [h])
 
     (valid,) = alpha_datasets
     if not (valid.y == 1).any():
-        raise valid.source.make_error("there are no labelled positives")
+        raise valid.source.build_error("there are no labelled positives")
     assert isinstance(model, LogisticRegression)
     with translate_fit_errors(valid, valid.y):
         alpha = estimate_alpha(model, valid.x, valid.y)

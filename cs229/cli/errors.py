@@ -43,9 +43,9 @@ def translate_fit_errors(
             str(error),
             separation_hint,
         ]
-        raise dataset.source.make_error("; ".join(filter(None, clauses))) from None
+        raise dataset.source.build_error("; ".join(filter(None, clauses))) from None
     except FitError as error:
-        raise dataset.source.make_error(str(error)) from None
+        raise dataset.source.build_error(str(error)) from None
 
 
 def describe_separating_features(dataset: Dataset, y: np.ndarray) -> str:

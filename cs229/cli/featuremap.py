@@ -60,7 +60,7 @@ def compute_outputs(args: Namespace) -> Outputs:
     )
     if len(train.feature_names) > 1:
         choices = ", ".join(train.source.format_feature_arguments())
-        raise train.source.make_error(
+        raise train.source.build_error(
             f"a feature map takes one x column; select one of {choices} with --features"
         )
 

@@ -36,7 +36,7 @@ def find_log_features(train: Dataset, column_names: list[str]) -> list[int]:
         if index is None:
             choices = ", ".join(train.source.format_feature_arguments())
             message = f"--log takes one of {choices}, not {quote_name(name)}"
-            raise train.source.make_error(message)
+            raise train.source.build_error(message)
         feature_indices.add(index)
     return sorted(feature_indices)
 

@@ -13,7 +13,7 @@ from cs229.data.dataset import Dataset
 from polarity_io.figures import (
     COLOURS,
     add_legend,
-    create_axes,
+    build_axes,
     draw_curve,
     render_figure,
     with_plot_style,
@@ -38,7 +38,7 @@ def select_axis_features(train: Dataset) -> np.ndarray:
     is_varying = np.ptp(train.x, axis=0) > 0
     if is_varying.sum() > 2 or len(is_varying) < 2:
         message = f"--plot needs two features, not {is_varying.sum()}"
-        raise train.source.make_error(message)
+        raise train.source.build_error(message)
     return np.sort(np.argsort(~is_varying, kind="stable")[:2])
 
 
@@ -53,7 +53,7 @@ def plot_boundary(
     feature_indices = select_axis_features(train)
     x = dataset.x[:, feature_indices]
     x_label, y_label = (dataset.feature_names[index] for index in feature_indices)
-    axes = create_axes(format_title(title, dataset), x_label, y_label, bottom=0.2)
+    axes = build_axes(format_title(title, dataset), x_label, y_label, bottom=0.2)
     if dataset.has_true_label.any():
         classes = dataset.t
         labels = ["t = 0", "t = 1"]
@@ -88,7 +88,7 @@ def plot_boundary(
 def plot_counts(dataset: Dataset, predictions: np.ndarray, path: str) -> bytes:
     """Plot the predicted against the true counts."""
     title = format_title("Poisson regression", dataset)
-    axes = create_axes(title, "True count", "Predicted expected count")
+    axes = build_axes(title, "True count", "Predicted expected count")
     y = dataset.y[dataset.has_label]
     predictions = predictions[dataset.has_label]
     label = f"the {len(y):,} rows"
@@ -111,7 +111,7 @@ def plot_curves(
     """
     x = dataset.x[:, 0]
     title = format_title(title, dataset)
-    axes = create_axes(title, dataset.feature_names[0], dataset.label_name, width=0.69)
+    axes = build_axes(title, dataset.feature_names[0], dataset.label_name, width=0.69)
     (points,) = axes.plot(x, dataset.y, "o", color="0.45", mfc="white", label="data")
     if len(x) <= MAX_ROWS_WITH_LARGE_MARKERS:
         points.set(markersize=8, color="black", markeredgewidth=1.8, zorder=3)

@@ -24,9 +24,9 @@ def find_column_index(table: Table, argument: str, hint: str = "") -> int:
     """
     matches = table.find_columns(argument)
     if not matches:
-        raise table.make_error(table.describe_missing_column(argument) + hint)
+        raise table.build_error(table.describe_missing_column(argument) + hint)
     if len(matches) > 1:
-        raise table.make_error(f"duplicate column name {quote_name(argument)}")
+        raise table.build_error(f"duplicate column name {quote_name(argument)}")
     return matches[0]
 
 
@@ -53,12 +53,12 @@ def select_default_features(table: Table, label_columns: Sequence[int]) -> list[
     ]
     if not feature_columns:
         names = format_name_list(table.names)
-        raise table.make_error(f"no feature column among {names}; give --features")
+        raise table.build_error(f"no feature column among {names}; give --features")
     seen_names = set()
     for column in feature_columns:
         name = normalize_name(table.names[column])
         if name in seen_names:
-            raise table.make_error(f"duplicate column name {quote_name(name)}")
+            raise table.build_error(f"duplicate column name {quote_name(name)}")
         seen_names.add(name)
         if name == "t":
             reason = "may be the true class or a feature"
@@ -123,7 +123,7 @@ def build_ambiguity_error(
     hint = f"give --features {table.format_columns(all_columns)} to include it"
     if other_columns := [other for other in feature_columns if other != column]:
         hint += f", or --features {table.format_columns(other_columns)} to exclude it"
-    return table.make_error(f"{quote_name(table.names[column])} {reason}; {hint}")
+    return table.build_error(f"{quote_name(table.names[column])} {reason}; {hint}")
 
 
 def get_display_names(table: Table, columns: Sequence[int]) -> list[str]:

@@ -29,11 +29,11 @@ class Source(NamedTuple):
         """Return the lines that were skipped above the header, or "" if none were."""
         return self.table.format_preamble()
 
-    def make_error(self, message: str) -> InputError:
+    def build_error(self, message: str) -> InputError:
         return InputError(f"{self.path}: {message}")
 
     def build_row_error(self, row_index: int, message: str) -> InputError:
-        return self.table.reader.make_error(self.line_numbers[row_index], message)
+        return self.table.reader.build_error(self.line_numbers[row_index], message)
 
     def raise_if_any(self, is_invalid: np.ndarray, message: str) -> None:
         """Report the line of the first invalid row, if there is one."""

@@ -33,7 +33,7 @@ def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
 
     labels = [label for label, _ in row_counts.most_common()]
     if len(labels) == 1:
-        raise table.source.make_error(
+        raise table.source.build_error(
             f"every {column_name} is {quote_name(labels[0])}; "
             "a classifier needs both classes"
         )

@@ -119,7 +119,7 @@ def check_numbers(
     if parser.first_errors:
         raise build_invalid_cell_error(table, parser, feature_columns, row_count)
     if location := parser.get_ambiguous_location():
-        raise table.reader.make_error(
+        raise table.reader.build_error(
             location.line_number,
             f"{quote_name(table.names[location.column])} is "
             f"{quote_name(location.cell)}, where {parser.alternate_separator!r} may be "
@@ -147,7 +147,7 @@ def build_invalid_cell_error(
             f", or exclude {format_name_list(names)} "
             f"with --features {table.format_columns(valid_features)}"
         )
-    return table.reader.make_error(
+    return table.reader.build_error(
         location.line_number,
         f"{quote_name(table.names[column])} {reason} in "
         f"{parser.error_counts[column, reason]:,} of {row_count:,} rows, "

@@ -24,7 +24,7 @@ def read_positive_only_datasets(
     for table, y in zip(tables[:2], y_columns[:2], strict=True):
         require_labels(table.source, table.label_name, y)
         if not y.any():
-            raise table.source.make_error("there are no labelled positives")
+            raise table.source.build_error("there are no labelled positives")
 
     t_class_names = find_t_class_names(tables, positive_label)
     datasets = []
@@ -38,7 +38,7 @@ def read_positive_only_datasets(
     if train.has_true_label.any():
         require_labels(train.source, "t", train.t)
         if train.t.all():
-            raise train.source.make_error(f"every t is 1; {REMOVE_T_HINT}")
+            raise train.source.build_error(f"every t is 1; {REMOVE_T_HINT}")
     return datasets
 
 
@@ -51,11 +51,11 @@ def find_y_class_names(
     keys = list(map(normalize_label, class_names))
     if positive_label and normalize_label(positive_label) not in keys:
         message = f"--positive {quote_name(positive_label)} is not one of {name_list}"
-        raise train.source.make_error(message)
+        raise train.source.build_error(message)
     if ordered_names := order_positive_last(class_names, positive_label):
         return ordered_names
     # A wrong guess would fit the opposite problem, with no error.
-    raise train.source.make_error(
+    raise train.source.build_error(
         f"either of {name_list} may be the positive label; give --positive LABEL"
     )
 
@@ -70,7 +70,7 @@ def find_t_class_names(
     class_names = find_class_names(table, "t")
     if ordered_names := order_positive_last(class_names, positive_label):
         return ordered_names
-    raise table.source.make_error(
+    raise table.source.build_error(
         f"t has the labels {format_name_list(class_names)}; "
         "expected 0 and 1, or the value of --positive for the positive class"
     )

@@ -42,7 +42,9 @@ def read_classification_datasets(
 def require_labels(source: Source, column_name: str, labels: np.ndarray) -> None:
     """Raise if the label column is absent, or any row has no label."""
     if not source.table.find_columns_by_name(column_name):
-        raise source.table.make_error(source.table.describe_missing_column(column_name))
+        raise source.table.build_error(
+            source.table.describe_missing_column(column_name)
+        )
     is_missing = np.isnan(labels)
     source.raise_if_any(
         is_missing,

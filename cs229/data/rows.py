@@ -65,7 +65,7 @@ def read_rows(
     Only the response may have missing values.
     """
     if len(feature_columns) > MAX_FEATURES:
-        raise table.make_error(
+        raise table.build_error(
             f"{len(feature_columns):,} features are above the limit of {MAX_FEATURES:,}"
         )
     parser = NumberParser(table.delimiter)
@@ -89,7 +89,7 @@ def read_rows(
             else:
                 categorical[column].append_cells(cells)
     if not line_number_blocks:
-        raise table.make_error("the file has no rows")
+        raise table.build_error("the file has no rows")
     return Rows(
         line_numbers=np.concatenate(line_number_blocks),
         x=np.frombuffer(x_buffer).reshape(-1, len(feature_columns)),

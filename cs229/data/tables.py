@@ -104,7 +104,7 @@ class TableParser(NamedTuple):
             message = (
                 f"{quote_name(label_name)} is the label, so it cannot be a feature"
             )
-            raise table.make_error(message)
+            raise table.build_error(message)
         return self.parse_columns(
             table, label_name, {"y": label_column}, feature_columns
         )
@@ -133,7 +133,7 @@ class TableParser(NamedTuple):
         if len(set(feature_columns)) < len(feature_columns):
             names = format_name_list(train.feature_names)
             message = f"expected the columns {names}, as in {train.source.path}"
-            raise table.make_error(message)
+            raise table.build_error(message)
         label_columns = {}
         if set(table.find_columns_by_name(train.label_name)) - set(feature_columns):
             label_columns["y"] = columns.find_column_index(table, train.label_name)
@@ -213,14 +213,14 @@ def check_same_layout(table: Table, train: ParsedTable) -> None:
     train_table = train.source.table
     train_path = train.source.path
     if table.has_header and not train_table.has_header:
-        raise table.make_error(
+        raise table.build_error(
             f"this row looks like a header, and {train_path} has none; "
             "add a header to both files, or give --no-header if the row is data"
         )
     # Without a header, a missing column would shift the ones after it.
     allowed_names = (table.names, [*table.names, train.label_name])
     if not table.has_header and train_table.names not in allowed_names:
-        raise table.make_error(
+        raise table.build_error(
             f"expected {len(train_table.names)} columns, as in {train_path}, "
             f"found {len(table.names)}"
         )

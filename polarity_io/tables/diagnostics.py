@@ -33,7 +33,7 @@ def check_single_column(
     of a CSV table.
     """
     if sample.is_name_above_commas and not sample.hints.get_requested_names():
-        raise table.make_error(
+        raise table.build_error(
             "this row is either a preamble or the header of one column with commas in "
             f"its cells; give {format_options(sample, table, suggest_options)} if it "
             "is the header, or else delete it"
@@ -44,7 +44,7 @@ def check_single_column(
         message = (
             f"expected {sample.hints.min_width} columns or more, found only {cells}"
         )
-        raise table.make_error(message + hint)
+        raise table.build_error(message + hint)
 
 
 def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> None:
@@ -56,7 +56,7 @@ def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> 
     width = sample.width
     short_rows = list(takewhile(lambda row: len(row.cells) < width, sample.records))
     if short_rows and get_trimmed_width(short_rows[-1].cells) == width - 1 > 1:
-        raise sample.reader.make_error(
+        raise sample.reader.build_error(
             short_rows[-1].line_number,
             f"this row has {width - 1} cells, but most rows have {width}; add the "
             "missing cell (a header must also name a column of row names), and "
@@ -66,7 +66,7 @@ def check_short_rows(sample: TableSample, table: Table, is_headerless: bool) -> 
         hint = describe_misplaced_header(sample, table) or (
             "; an empty cell also needs its delimiter, and a preamble needs a header"
         )
-        raise table.make_error(
+        raise table.build_error(
             f"expected {width} cells delimited by {table.delimiter!r}, as in most "
             f"rows, but found {len(table.names)}{hint}"
         )
@@ -76,7 +76,7 @@ def build_missing_column_error(sample: TableSample, table: Table) -> InputError 
     """Return an error for the first requested name that the table lacks, if any."""
     for name in sample.hints.get_requested_names(len(table.names)):
         if not table.find_columns_by_name(name):
-            error = table.make_error(table.describe_missing_column(name))
+            error = table.build_error(table.describe_missing_column(name))
             return MissingColumnError(
                 f"{error}{describe_misplaced_header(sample, table)}"
             )
@@ -120,7 +120,7 @@ def build_ambiguity_error(
         )
     sentences.append(f"If there is none, {action}")
     hint = describe_misplaced_header(sample, tables[0])
-    return tables[0].make_error(
+    return tables[0].build_error(
         f"the header is ambiguous{hint}. {'. '.join(sentences)}"
     )
 

@@ -56,7 +56,7 @@ def detect_quoting(
     if not joining_line_number or (width == 1 and reader.path.lower().endswith(".csv")):
         return True
     if has_other_quoting or width == 1:
-        raise reader.make_error(
+        raise reader.build_error(
             joining_line_number,
             "ambiguous quote: it may enclose one multi-line cell, or be a literal "
             "character; save the table as a comma-delimited .csv file",

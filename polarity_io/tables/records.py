@@ -102,6 +102,6 @@ class RecordParser:
                     f"a quoted cell exceeds the limit of {MAX_LINE_LENGTH:,} "
                     "characters; shorten it, or add its closing quote"
                 )
-            raise self.reader.make_error(start + parsed_count, message) from None
+            raise self.reader.build_error(start + parsed_count, message) from None
         lines.close()  # breaks the reference cycle with `parser`, which holds a block
         return ParsedLines(line_numbers, rows, parsed_count)

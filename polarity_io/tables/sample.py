@@ -39,7 +39,7 @@ def peek_sample_lines(reader: LineReader, size: int = SAMPLE_SIZE) -> list[str]:
         message = "the file has no rows"
         if len(lines) == MAX_SAMPLE_LINES:
             message = f"the first {MAX_SAMPLE_LINES:,} rows are empty; delete them"
-        raise reader.make_error(1, message)
+        raise reader.build_error(1, message)
     return lines
 
 
@@ -66,7 +66,7 @@ def choose_delimiter(
             has_name
             and score_delimiter(lines, " ", names).consistency > best.consistency
         ):
-            raise reader.make_error(reader.line_number + 1, SPACES_MESSAGE)
+            raise reader.build_error(reader.line_number + 1, SPACES_MESSAGE)
     return best
 
 

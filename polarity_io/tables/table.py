@@ -89,9 +89,9 @@ class Table:
             f"its first row has {cells}, at positions 1 to {len(self.names)}"
         )
 
-    def make_error(self, message: str) -> InputError:
+    def build_error(self, message: str) -> InputError:
         """Return an error located at the header, or else at the first row."""
-        return self.reader.make_error(self.first_record.line_number, message)
+        return self.reader.build_error(self.first_record.line_number, message)
 
 
 @dataclass(kw_only=True)
@@ -163,7 +163,7 @@ class DelimitedTable(Table):
                 hint = "an empty cell also needs its delimiter"
                 if trimmed_width > width:
                     hint = "quote any cell that contains the delimiter"
-                raise self.reader.make_error(
+                raise self.reader.build_error(
                     line_number,
                     f"expected {width} cells delimited by {self.delimiter!r}, as in "
                     f"line {self.first_record.line_number}, but found {len(row)}; "

@@ -7,7 +7,7 @@ import numpy as np
 from polarity_io.figures import (
     COLOURS,
     Axes,
-    create_figure,
+    build_figure,
     render_figure,
     with_plot_style,
 )
@@ -44,7 +44,7 @@ def plot_evaluation(
     bar_count = np.count_nonzero(confusion.sum(axis=1))
     bar_height = 0.36 if bar_count <= MAX_LARGE_BARS else 0.16
     chart_height = BAR_CHART_MARGIN + bar_count * bar_height
-    figure = create_figure(FIGURE_WIDTH, chart_height + CURVE_HEIGHT)
+    figure = build_figure(FIGURE_WIDTH, chart_height + CURVE_HEIGHT)
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08)
     grid = figure.add_gridspec(2, height_ratios=[CURVE_HEIGHT, chart_height])
     # Two subfigures, so that long label names narrow only the lower one.

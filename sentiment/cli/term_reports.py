@@ -40,7 +40,7 @@ def report_top_terms(model: Model, term_count: int) -> Rows:
 
     A listed weight is the term's weight for the label minus its mean for the others.
     """
-    weights = expand_binary_logits(model.weights.terms)
+    weights = expand_binary_logits(model.weights.term_weights)
     totals = weights.sum(axis=1)
     for label, column in zip(model.label_names, weights.T, strict=True):
         margins = column - (totals - column) / (len(model.label_names) - 1)

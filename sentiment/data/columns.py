@@ -171,7 +171,7 @@ def select_columns(table: Table, rows: Block, specs: Sequence[ColumnSpec]) -> li
     """Return one column index for each spec, or raise an error with the choices."""
     for spec in specs:
         if spec.requested and not table.find_columns(spec.requested):
-            raise table.make_error(table.describe_missing_column(spec.requested))
+            raise table.build_error(table.describe_missing_column(spec.requested))
     finder = ColumnFinder(table, rows)
     candidates = finder.find_candidates(specs)
     messages = [
@@ -180,12 +180,12 @@ def select_columns(table: Table, rows: Block, specs: Sequence[ColumnSpec]) -> li
         if len(columns) != 1
     ]
     if messages:
-        raise table.make_error(". Also, ".join(messages))
+        raise table.build_error(". Also, ".join(messages))
     column_indices = [columns[0] for columns in candidates.values()]
     if len(set(column_indices)) < len(column_indices):
         name = quote_name(table.names[column_indices[0]])
         message = f"{name} is both the text and the label; expected different columns"
-        raise table.make_error(message)
+        raise table.build_error(message)
     return column_indices
 
 

@@ -104,7 +104,7 @@ def parse_fasttext_table(reader: LineReader, lines: dict[int, str]) -> Table:
     for line_number, line in lines.items():
         line_labels = set(FASTTEXT_LABEL.findall(line))
         if len(line_labels) > 1:
-            raise reader.make_error(line_number, MULTIPLE_LABELS_MESSAGE)
+            raise reader.build_error(line_number, MULTIPLE_LABELS_MESSAGE)
         labels.append("".join(line_labels))
     texts = list(map(str.strip, strip_fasttext_labels(lines.values())))
     rows = Block(list(lines), [labels, texts])

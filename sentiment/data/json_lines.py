@@ -92,15 +92,15 @@ def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRe
         try:
             fields = decode_json(line)
         except RecursionError:
-            raise reader.make_error(line_number, depth_message) from None
+            raise reader.build_error(line_number, depth_message) from None
         except ValueError:
             fields = None
         if not isinstance(fields, dict):
             message = "expected JSON Lines, with one complete object per line"
-            raise reader.make_error(line_number, message)
+            raise reader.build_error(line_number, message)
         bracket_count = line.count("[") + line.count("{")  # a cheap bound on the depth
         if bracket_count > MAX_JSON_DEPTH and measure_depth(fields) > MAX_JSON_DEPTH:
-            raise reader.make_error(line_number, depth_message)
+            raise reader.build_error(line_number, depth_message)
         records.append(JsonRecord(line_number, fields, line.strip()))
     return records
 

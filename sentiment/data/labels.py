@@ -177,13 +177,13 @@ def check_label_cells(
     if isinstance(rows, JsonBlock):
         for record, cell in zip(rows.records, cells, strict=True):
             if message := describe_nested_label(record, cell):
-                raise reader.make_error(record.line_number, message)
+                raise reader.build_error(record.line_number, message)
     ambiguous = [cell for cell in cell_counts if normalize_name(cell) in MISSING_VALUES]
     if ambiguous and unlabelled_values is None:
         row_count = sum(cell_counts[cell] for cell in ambiguous)
         names = list(dict.fromkeys(map(sanitize_name, ambiguous)))
         arguments = " ".join(quote_for_shell(name, f'"{name}"') for name in names)
-        raise reader.make_error(
+        raise reader.build_error(
             rows.line_numbers[cells.index(ambiguous[0])],
             f"the label {format_name_list(names)}, in {row_count:,} of the rows, may "
             f"be a missing value; give --unlabelled {arguments} if it is, or "
@@ -238,7 +238,7 @@ def find_unknown_labels(dataset: LabelledDataset, label_names: list[str]) -> lis
     unknown_labels = set(dataset.labels) - {"", *label_names}
     sorted_labels = sorted(unknown_labels, key=get_label_sort_key)
     if len(sorted_labels) > MAX_LABELS:
-        raise dataset.source.table.make_error(
+        raise dataset.source.table.build_error(
             f"{len(sorted_labels):,} labels are unknown to the model, such as "
             f"{format_name_list(sorted_labels[:3])}; check the --label option"
         )

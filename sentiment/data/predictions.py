@@ -57,7 +57,7 @@ def predict_blocks(
     A stream is not read ahead, so that no prediction waits for later input.
     """
     row_count = 0
-    for texts, log_p in model.score_blocks(blocks, is_stream=is_stream):
+    for texts, log_p in model.predict_blocks(blocks, is_stream=is_stream):
         label_indices = log_p.argmax(axis=1)
         numbers = [np.exp(log_p[np.arange(len(texts)), label_indices])]
         if include_probabilities:

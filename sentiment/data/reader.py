@@ -182,4 +182,4 @@ def load_rows(table: DelimitedTable) -> Block:
 def check_size(reader: LineReader, character_count: int) -> None:
     if character_count > MAX_CHARACTERS:
         message = f"the file exceeds the limit of {MAX_CHARACTERS:,} characters"
-        raise reader.make_error(max(reader.line_number, 1), message)
+        raise reader.build_error(max(reader.line_number, 1), message)

@@ -135,7 +135,7 @@ class TableWriter:
         if self.format is Format.JSON_LINES and len(set(self.header)) < len(
             self.header
         ):
-            raise table.make_error("duplicate column names cannot be written as JSON")
+            raise table.build_error("duplicate column names cannot be written as JSON")
 
     def format_header(self) -> str:
         """Return the byte-order mark and the header line, where the output has them."""
@@ -191,7 +191,7 @@ class TableWriter:
         for line_number, fields, _ in block.records:
             for name in fields.keys() - header:
                 if convert_to_cell(name) not in header:
-                    raise self.reader.make_error(
+                    raise self.reader.build_error(
                         line_number,
                         f"the field {quote_name(name)} is not in the first records, "
                         "so the table has no column for it; write a .jsonl file",

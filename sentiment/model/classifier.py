@@ -43,7 +43,7 @@ RENAMED_ATTRIBUTES = {
 
 
 class Weights(NamedTuple):
-    terms: np.ndarray  # (terms, 1) for two labels, and otherwise (terms, labels)
+    term_weights: np.ndarray  # (terms, 1) for two labels, and otherwise (terms, labels)
     bias: np.ndarray
     position_weight: float
 
@@ -53,16 +53,18 @@ class Weights(NamedTuple):
 
     def predict_log_probabilities(self, matrix: DocumentTermMatrix) -> np.ndarray:
         """Return an array of shape (texts, labels)."""
-        weights = self.terms.take(matrix.terms, axis=0)
+        weights = self.term_weights.take(matrix.column_ids, axis=0)
         logits = matrix.compute_product(weights, self.compute_position_factors())
         return compute_log_softmax(expand_binary_logits(logits + self.bias))
 
     def scale_logits(self, factor: float) -> Weights:
-        return Weights(factor * self.terms, factor * self.bias, self.position_weight)
+        return Weights(
+            factor * self.term_weights, factor * self.bias, self.position_weight
+        )
 
     def round_values(self, decimals: int) -> Weights:
         return Weights(
-            self.terms.round(decimals) + 0.0,  # -0.0 + 0.0 is 0.0
+            self.term_weights.round(decimals) + 0.0,  # -0.0 + 0.0 is 0.0
             self.bias.round(decimals),
             round(self.position_weight, decimals),
         )
@@ -134,10 +136,10 @@ class Model:
     def predict_log_probabilities(self, texts: Iterable[Any]) -> np.ndarray:
         """Return the logarithm of probabilities(), which cannot underflow."""
         empty_result = np.empty((0, len(self.label_names)))
-        results = self.score_blocks(split_into_blocks(convert_texts(texts)))
+        results = self.predict_blocks(split_into_blocks(convert_texts(texts)))
         return np.vstack([empty_result, *(log_p for _, log_p in results)])
 
-    def score_blocks(
+    def predict_blocks(
         self, blocks: Iterable[list[str]], is_stream: bool = False
     ) -> Iterator[tuple[list[str], np.ndarray]]:
         """Yield each block of texts with its log-probabilities, (texts, labels).
@@ -146,7 +148,7 @@ class Model:
         """
         tokenizer = Tokenizer(self.version, self.token_ids)
 
-        def score_block(
+        def predict_block(
             item: tuple[list[str], TokenizedTexts],
         ) -> tuple[list[str], np.ndarray]:
             block, tokenized = item
@@ -155,8 +157,8 @@ class Model:
 
         items = ((block, tokenizer.tokenize_texts(block)) for block in blocks)
         if is_stream:
-            return map(score_block, items)
-        return map_in_parallel(score_block, items)
+            return map(predict_block, items)
+        return map_in_parallel(predict_block, items)
 
     def transform_blocks(
         self, blocks: Iterable[list[str]]
@@ -174,12 +176,12 @@ class Model:
         (matrix,) = self.transform_blocks([convert_texts([text])])
         (log_p,) = self.weights.predict_log_probabilities(matrix)
         best, runner_up = np.argsort(-log_p, kind="stable")[:2]
-        weights = expand_binary_logits(self.weights.terms[matrix.terms])
+        weights = expand_binary_logits(self.weights.term_weights[matrix.column_ids])
         position_factors = self.weights.compute_position_factors()
         contributions = weights[:, best] - weights[:, runner_up]
         contributions *= position_factors[matrix.position_buckets]
         order = np.argsort(-np.abs(contributions), kind="stable")
-        term_ids = self.vocabulary[matrix.terms[order]]
+        term_ids = self.vocabulary[matrix.column_ids[order]]
         terms = format_terms(term_ids, self.tokens, self.version)
         (bias,) = expand_binary_logits(self.weights.bias[None])
         return Explanation(
@@ -200,7 +202,7 @@ class Model:
             position_weight=self.weights.position_weight,
             bias=self.weights.bias,
         )
-        terms = TermWeights(self.tokens, self.vocabulary, self.weights.terms)
+        terms = TermWeights(self.tokens, self.vocabulary, self.weights.term_weights)
         write_model(os.fspath(path), header, terms)
 
 

@@ -15,7 +15,7 @@ from sentiment.model.serialization import FORMAT_VERSION
 from sentiment.model.validation import NO_LABEL, DataError, EncodedLabels, encode_labels
 from sentiment.parallel import map_in_parallel
 from sentiment.terms.blocks import split_into_blocks
-from sentiment.terms.keys import TOKEN_ID_BITS, create_token_ids, is_bigram
+from sentiment.terms.keys import TOKEN_ID_BITS, build_token_ids, is_bigram
 from sentiment.terms.matrix import DocumentTermMatrix
 from sentiment.terms.ngrams import extract_terms, find_run_starts
 from sentiment.terms.tokenizer import TokenizedTexts, Tokenizer
@@ -95,7 +95,7 @@ def compute_soft_targets(
 
 def tokenize_corpus(texts: list[str]) -> tuple[TokenizedTexts, list[str]]:
     """Return the texts as token ids, and the tokens indexed by id."""
-    token_ids = create_token_ids()
+    token_ids = build_token_ids()
     tokenizer = Tokenizer(FORMAT_VERSION, token_ids)
     blocks = map(tokenizer.tokenize_texts, split_into_blocks(texts))
     tokenized = TokenizedTexts(*map(np.concatenate, zip(*blocks, strict=True)))
@@ -139,13 +139,13 @@ def build_vocabulary(
     """
     term_ids = np.empty(0, np.int64)
     for start in range(MERGE_PASS_COUNT):
-        new_ids = [matrix.terms for matrix in matrices[start::MERGE_PASS_COUNT]]
+        new_ids = [matrix.column_ids for matrix in matrices[start::MERGE_PASS_COUNT]]
         term_ids = np.concatenate([term_ids, *new_ids])
         term_ids.sort()
         term_ids = term_ids[find_run_starts(term_ids)]
 
     def count_documents(matrix: DocumentTermMatrix) -> tuple[np.ndarray, np.ndarray]:
-        indices = np.searchsorted(term_ids, matrix.terms)
+        indices = np.searchsorted(term_ids, matrix.column_ids)
         return indices, np.bincount(matrix.column_indices)
 
     frequencies = np.zeros(len(term_ids), np.int32)
@@ -172,7 +172,9 @@ def count_terms(batches: list[Batch], term_count: int) -> np.ndarray:
     for matrix, targets in batches:
         kernel = matrix.select_kernel(label_count)
         batch_counts = kernel.compute_transposed_product(targets)
-        counts[matrix.terms] = counts.take(matrix.terms, axis=0) + batch_counts
+        counts[matrix.column_ids] = (
+            counts.take(matrix.column_ids, axis=0) + batch_counts
+        )
     return np.asfortranarray(counts)  # numpy reduces very short rows slowly
 
 

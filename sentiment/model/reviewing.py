@@ -172,7 +172,7 @@ def predict_with_doubt(model: Model, texts: list[str]) -> tuple[np.ndarray, np.n
     for matrix in model.transform_blocks(split_into_blocks(texts)):
         rows = slice(start, start + len(matrix.row_lengths))
         probabilities[rows] = np.exp(model.weights.predict_log_probabilities(matrix))
-        indicators = is_content_term[matrix.terms, None].astype(float)
+        indicators = is_content_term[matrix.column_ids, None].astype(float)
         has_content = matrix.compute_product(indicators)[:, 0] > 0
         second, first = np.partition(probabilities[rows], -2)[:, -2:].T
         doubt[rows] = np.where(has_content, (1 - first + second) / 2, 1)

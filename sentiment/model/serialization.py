@@ -98,7 +98,7 @@ def read_model(path: str) -> tuple[ModelHeader, TermWeights]:
         return header, read_terms(lines, len(header.bias))
     except ValueError, DecodingError:
         message = "the model file is truncated or damaged"
-        raise lines.make_error(lines.line_number, message) from None
+        raise lines.build_error(lines.line_number, message) from None
 
 
 def read_version(lines: LineReader) -> int:
@@ -108,10 +108,10 @@ def read_version(lines: LineReader) -> int:
         match = None
     if not match:
         hint = "'python -m sentiment train' writes one"
-        raise lines.make_error(1, f"not a sentiment model; {hint}")
+        raise lines.build_error(1, f"not a sentiment model; {hint}")
     version = int(match[1])
     if version > FORMAT_VERSION:
-        raise lines.make_error(
+        raise lines.build_error(
             1, f"model format {version} is newer than this program's {FORMAT_VERSION}"
         )
     return version

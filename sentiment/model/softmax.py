@@ -84,13 +84,14 @@ def prepare_batches(
     if column_count == 1:
         class_weights *= 2  # one column takes the updates of both labels
     lengths = [
-        matrix.compute_product(term_scales[matrix.terms, None]) for matrix, _ in batches
+        matrix.compute_product(term_scales[matrix.column_ids, None])
+        for matrix, _ in batches
     ]
     mean_length = np.vstack(lengths).mean() or 1
     prepared_batches = []
     for (matrix, targets), length in zip(batches, lengths, strict=True):
         document_frequencies = np.bincount(matrix.column_indices).astype(np.float32)
-        rates = learning_rate / mean_length * term_scales[matrix.terms]
+        rates = learning_rate / mean_length * term_scales[matrix.column_ids]
         rates = rates / np.sqrt(document_frequencies)
         length_norms = np.sqrt(length / mean_length + LENGTH_OFFSET)
         weighted_targets = targets * class_weights / length_norms
@@ -133,11 +134,11 @@ def fit_sgd(
         for batch_index in rng.permutation(len(prepared)).tolist():
             matrix, learning_rates, targets, sample_weights = prepared[batch_index]
             x = matrix.select_kernel(column_count)
-            weights = theta.take(matrix.terms, axis=0)
+            weights = theta.take(matrix.column_ids, axis=0)
             probabilities = compute_probabilities(x.compute_product(weights) + bias)
             residuals = sample_weights * (targets - probabilities)
             weights += learning_rates * x.compute_transposed_product(residuals)
-            theta[matrix.terms] = weights
+            theta[matrix.column_ids] = weights
             bias += BIAS_LEARNING_RATE / len(residuals) ** 0.5 * residuals.sum(axis=0)
         if epoch in averaged_epochs:
             theta_sum += theta

@@ -97,8 +97,8 @@ def compute_held_out_logits(
     for i in batch_indices:
         matrix, targets = corpus.batches[i]
         weights_by_model = [
-            models.softmax_weights[matrix.terms],
-            models.naive_bayes_weights[matrix.terms],
+            models.softmax_weights[matrix.column_ids],
+            models.naive_bayes_weights[matrix.column_ids],
         ]
         base = [matrix.compute_product(weights) for weights in weights_by_model]
         base[0] += models.softmax_bias

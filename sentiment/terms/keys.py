@@ -15,7 +15,7 @@ lazy from sentiment.terms.clusters import merge_overlapping_pairs
 TOKEN_ID_BITS = 24
 
 
-def create_token_ids() -> defaultdict[str, int]:
+def build_token_ids() -> defaultdict[str, int]:
     """Return a dictionary that assigns the next id to each new token."""
     return defaultdict(count(1).__next__, {"": 0})
 
@@ -73,7 +73,7 @@ def argsort_terms(term_ids: np.ndarray, tokens: list[str]) -> np.ndarray:
 
 def encode_terms(terms: Iterable[str]) -> tuple[np.ndarray, list[str]]:
     """Invert decode_terms(): return the term ids, and the tokens indexed by id."""
-    token_ids = create_token_ids()
+    token_ids = build_token_ids()
     first_ids = []
     second_ids = []
     for term in terms:

@@ -14,12 +14,12 @@ MAX_COLUMN_PASSES = 16  # with more columns, a sparse matrix is multiplied by ro
 class DocumentTermMatrix:
     """A binary matrix X in CSR form, with a row per text and a column per term.
 
-    The texts {a, b} and {b}  ->  terms [a, b], column_indices [0, 1, 1] and
+    The texts {a, b} and {b}  ->  column_ids [a, b], column_indices [0, 1, 1] and
     row_lengths [2, 1].
     """
 
     # (columns,): sorted term ids, or vocabulary indices after select_vocabulary()
-    terms: np.ndarray
+    column_ids: np.ndarray
     column_indices: np.ndarray  # (entries,)
     position_buckets: np.ndarray  # (entries,): of the term's last occurrence
     row_lengths: np.ndarray  # (texts,)
@@ -29,13 +29,13 @@ class DocumentTermMatrix:
 
         The terms [4, 7, 9] with the vocabulary [2, 4, 9]  ->  the terms [1, 2].
         """
-        vocabulary_indices = np.searchsorted(vocabulary, self.terms)
-        is_known = vocabulary.take(vocabulary_indices, mode="clip") == self.terms
+        vocabulary_indices = np.searchsorted(vocabulary, self.column_ids)
+        is_known = vocabulary.take(vocabulary_indices, mode="clip") == self.column_ids
         kept_entries = np.flatnonzero(is_known.take(self.column_indices))
         new_columns = np.cumsum(is_known, dtype=np.int32) - 1
         row_ends = np.searchsorted(kept_entries, np.cumsum(self.row_lengths))
         return DocumentTermMatrix(
-            terms=vocabulary_indices.compress(is_known),
+            column_ids=vocabulary_indices.compress(is_known),
             column_indices=new_columns.take(self.column_indices.take(kept_entries)),
             position_buckets=self.position_buckets.take(kept_entries),
             row_lengths=np.diff(row_ends, prepend=0),
@@ -51,7 +51,7 @@ class DocumentTermMatrix:
         values = None
         if bucket_values is not None:
             values = bucket_values.take(self.position_buckets)
-        cell_count = len(self.row_lengths) * len(self.terms)
+        cell_count = len(self.row_lengths) * len(self.column_ids)
         is_dense = cell_count < MAX_CELLS_PER_ENTRY * len(self.column_indices)
         if column_count > MAX_SPARSE_COLUMNS and is_dense:
             return DenseKernel(self, values)
@@ -73,7 +73,7 @@ class DenseKernel:
     def __init__(self, matrix: DocumentTermMatrix, values: np.ndarray | None) -> None:
         text_count = len(matrix.row_lengths)
         dtype = np.float32 if values is None else values.dtype
-        self.x = np.zeros((text_count, len(matrix.terms)), dtype)
+        self.x = np.zeros((text_count, len(matrix.column_ids)), dtype)
         row_indices = np.arange(text_count).repeat(matrix.row_lengths)
         self.x[row_indices, matrix.column_indices] = 1 if values is None else values
 
@@ -114,7 +114,9 @@ class SparseKernel:
 
     def compute_transposed_product(self, residuals: np.ndarray) -> np.ndarray:
         """Return X.T @ `residuals`: (texts, c) -> (terms, c)."""
-        sums = np.empty((len(self.matrix.terms), residuals.shape[1]), residuals.dtype)
+        sums = np.empty(
+            (len(self.matrix.column_ids), residuals.shape[1]), residuals.dtype
+        )
         for j, column in enumerate(residuals.T.astype(float)):
             addends = self.scale_by_values(column.repeat(self.matrix.row_lengths))
             sums[:, j] = np.bincount(self.column_indices, addends)

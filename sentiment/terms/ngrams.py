@@ -84,7 +84,7 @@ def extract_terms(texts: TokenizedTexts) -> DocumentTermMatrix:
     column_indices = np.cumsum(is_new_term, dtype=np.int32) - 1
     row_order = np.argsort(text_indices, kind="stable")
     return DocumentTermMatrix(
-        terms=term_ids.compress(is_new_term),
+        column_ids=term_ids.compress(is_new_term),
         column_indices=column_indices.take(row_order),
         position_buckets=buckets.take(row_order),
         row_lengths=np.bincount(text_indices, minlength=len(texts.word_counts)),

@@ -7,7 +7,7 @@ import random
 import numpy as np
 
 
-def make_noisy_rows(seed, counts_by_label, signal_rate=0.15, word_count=12):
+def build_noisy_rows(seed, counts_by_label, signal_rate=0.15, word_count=12):
     """Return `counts_by_label[label]` rows of [label, text] for each label.
 
     Each text has `word_count` words, sampled with `seed`. A word is specific to its

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from polarity_io.figures import create_axes, render_figure
+from polarity_io.figures import build_axes, render_figure
 from polarity_io.paths import STDOUT
 from polarity_io.writing import write_files
 from tests.helpers.commands import (
@@ -38,7 +38,7 @@ def build_plot_command(program, path):
 
 
 def render_stamped_figure(path):
-    return render_figure(create_axes("title", "x", "y"), path)
+    return render_figure(build_axes("title", "x", "y"), path)
 
 
 @pytest.mark.parametrize("path", ["a.png", "a.pdf", "a.svg"])
@@ -50,7 +50,7 @@ def test_figure_replaces_a_stamped_figure(path):
 
 @pytest.mark.parametrize("path", ["a.png", "a.pdf", "a.svg"])
 def test_figure_does_not_replace_another_matplotlib_figure(path):
-    create_axes("title", "x", "y").figure.savefig(path)
+    build_axes("title", "x", "y").figure.savefig(path)
     assert FIGURE_ERROR in run_expecting_error(*build_plot_command("evaluate", path))
 
 

@@ -20,13 +20,13 @@ from tests.helpers.commands import (
     write_file,
 )
 from tests.helpers.synthetic import (
+    build_noisy_rows,
     format_table,
-    make_noisy_rows,
     parse_report,
     solve_wilson_interval,
 )
 
-ROWS = make_noisy_rows(0, {"a": 600, "b": 300, "c": 100}, signal_rate=0.2)
+ROWS = build_noisy_rows(0, {"a": 600, "b": 300, "c": 100}, signal_rate=0.2)
 random.Random(0).shuffle(ROWS)
 TRUE_LABELS = {text: label for label, text in ROWS}
 # The first 100 rows are labelled, and the rare class also in the next 700.
@@ -285,6 +285,57 @@ def test_renamed_label_withholds_only_the_accuracy(new_names, remaining_count):
         record["predicted"] = new_names.get(record["predicted"], record["predicted"])
     accuracy = parse_numbers(review_records(records)[0], "expected accuracy")
     assert accuracy == expected or (new_names == {"c": "b"} and accuracy > expected)
+
+
+def test_renamed_label_is_not_reported_without_an_audit():
+    records = label_audit_rows([])
+    for record in records:
+        record["label"] = record["label"].replace("b", "other")
+    report, _ = review_records(records)
+    assert ("renamed" in report, "Sort the output" in report) == (False, True)
+
+
+def test_prediction_in_another_letter_case_is_the_same_label():
+    records = label_audit_rows(range(1, 51))
+    expected = parse_numbers(review_records(records)[0], "expected accuracy")
+    for record in records:
+        record["predicted"] = record["predicted"].upper()
+    assert parse_numbers(review_records(records)[0], "expected accuracy") == expected
+
+
+def test_latest_of_two_reviews_is_overwritten():
+    names = ["predicted", "probability", "doubt", "audit"]
+    records = [
+        x | {f"{name}_2": x[name] for name in names} for x in label_audit_rows([])
+    ]
+    records[0]["label"] = "a"
+    _, output = review_records(records)
+    assert (output[0]["audit"], output[0]["audit_2"]) == ("1", "")
+
+
+def test_label_column_is_never_taken_for_predictions():
+    records = label_audit_rows([])
+    _, output = review_records(records, "--label", "predicted")
+    assert [x["predicted"] for x in output] == [x["predicted"] for x in records]
+    assert "predicted_2" in output[0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pytest.param({"audit": lambda i: i + 1}, id="every row is numbered"),
+        pytest.param({"audit": lambda i: 2024 if i % 2 else ""}, id="repeated numbers"),
+        pytest.param({"audit": lambda i: "", "doubt": lambda i: "high"}, id="empty"),
+    ],
+)
+def test_users_audit_column_is_kept(cells):
+    records = [
+        {"text": text, "label": label, "predicted": label}
+        | {name: str(get_cell(i)) for name, get_cell in cells.items()}
+        for i, (label, text) in enumerate(ROWS[:40])
+    ]
+    _, output = review_records(records)
+    assert "audit_2" in output[0]
 
 
 def test_label_of_two_rows_has_a_share_but_a_repeated_header_has_none():

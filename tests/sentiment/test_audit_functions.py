@@ -8,12 +8,14 @@ from sentiment.model.audit import (
     Estimate,
     PreviousColumns,
     audit_predictions,
+    audit_table,
     estimate_audited_accuracy,
     estimate_shares,
     find_renamed_labels,
     find_sample,
 )
 from sentiment.model.audit_order import compute_audit_order, list_unlabelled_rows
+from sentiment.model.validation import EncodedLabels
 from tests.helpers.synthetic import solve_wilson_interval
 
 TEXTS = [f"text {i}" for i in range(1000)]
@@ -61,6 +63,16 @@ def test_copies_of_a_labelled_text_keep_their_share_of_the_first_numbers():
     rows = list_unlabelled_rows(order, y, sample_end=900)
     assert np.sum(rows[:100] >= 1000) == 50
     assert rows[rows < 1000].tolist() == order.rows[order.rows < 1000].tolist()
+
+
+def test_sample_grows_with_each_round_on_a_table_of_duplicates():
+    texts = [f"text {i % 600}" for i in range(3000)]
+    labels = EncodedLabels(["a"], "str", np.full(3000, -1))
+    for round_number in range(1, 9):
+        audit = audit_table(texts, labels, {}, 0, None)
+        labels.y[np.argsort(audit.numbers)[:100]] = 0
+        shares = audit_table(texts, labels, {}, 0, None).shares
+        assert shares.sample_size > 80 * round_number
 
 
 def test_text_with_many_labelled_copies_is_not_listed_late():

@@ -11,7 +11,7 @@ lazy from sklearn import base, compose, metrics, model_selection, pipeline
 
 import sentiment
 from tests.helpers.commands import ENVIRONMENT
-from tests.helpers.synthetic import make_noisy_rows
+from tests.helpers.synthetic import build_noisy_rows
 
 REASON = 'needs scikit-learn and pandas: pip install -e ".[bench]"'
 pytest.importorskip("sklearn", reason=REASON)
@@ -19,7 +19,7 @@ pytest.importorskip("pandas", reason=REASON)
 
 # The model sorts these as a, B, c, and np.unique as B, a, c.
 LABELS, TEXTS = zip(
-    *make_noisy_rows(0, {"a": 60, "B": 40, "c": 20}, signal_rate=0.4), strict=True
+    *build_noisy_rows(0, {"a": 60, "B": 40, "c": 20}, signal_rate=0.4), strict=True
 )
 
 

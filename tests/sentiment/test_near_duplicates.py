@@ -19,20 +19,20 @@ from sentiment.model.near_duplicates import (
     find_connected_components,
 )
 from tests.helpers.commands import run_expecting_success, write_file
-from tests.helpers.synthetic import format_table, make_noisy_rows, parse_report
+from tests.helpers.synthetic import build_noisy_rows, format_table, parse_report
 
 DIGITS_TO_LETTERS = str.maketrans("0123456789", "qrstuvwxyz")
 
 
-def make_alphabetic_rows(seed, counts_by_label, **options):
-    """Return shuffled make_noisy_rows(), with letters in place of digits."""
-    rows = make_noisy_rows(seed, counts_by_label, **options)
+def build_alphabetic_rows(seed, counts_by_label, **options):
+    """Return shuffled build_noisy_rows(), with letters in place of digits."""
+    rows = build_noisy_rows(seed, counts_by_label, **options)
     random.Random(seed).shuffle(rows)
     return [(label, text.translate(DIGITS_TO_LETTERS)) for label, text in rows]
 
 
-ROWS = make_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0.08)
-TEST_ROWS = make_alphabetic_rows(1, {"a": 1500, "b": 1500}, signal_rate=0.08)
+ROWS = build_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0.08)
+TEST_ROWS = build_alphabetic_rows(1, {"a": 1500, "b": 1500}, signal_rate=0.08)
 
 
 def run_on_rows(command, rows, *arguments):
@@ -62,7 +62,7 @@ def test_new_text_has_its_whole_group_in_one_fold():
 
 @pytest.mark.parametrize("command", ["train", "review"])
 def test_report_separates_new_texts_from_further_rows(command):
-    rows = make_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0)
+    rows = build_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0)
     rows = COPY_KINDS["Retweet"](rows, random.Random(0))
     output = ["model"] if command == "train" else ["--output", "output"]
     report = run_on_rows(command, rows, "data", *output)
@@ -196,6 +196,24 @@ def test_nested_texts_need_less_similarity(lower_count, higher_count, expected):
     assert compare_signatures(signature, np.ones((1, 64))).tolist() == [expected]
 
 
+def test_rare_names_do_not_outweigh_shared_words():
+    rng = random.Random(0)
+    words, names = draw_words(rng, 40), draw_words(rng, 300)
+    texts = [" ".join(rng.sample(words, 8)) for _ in range(300)]
+    copies = [f"{name} {text}" for name, text in zip(names, texts, strict=True)]
+    group_ids = group_texts(texts + copies + draw_words(rng, 1400))
+    assert np.mean(group_ids[:300] == group_ids[300:600]) > 0.99
+
+
+def test_held_out_probabilities_have_the_models_temperature():
+    rows, test_rows = generate_retweets(random.Random(0))
+    labels, texts = zip(*rows, strict=True)
+    model = sentiment.train(texts, labels)
+    expected = model.probabilities(text for _, text in test_rows).max(axis=1).mean()
+    actual = model.summary.held_out_new.probabilities.max(axis=1).mean()
+    assert actual == pytest.approx(expected, abs=0.03)
+
+
 def test_text_is_grouped_with_copy_that_has_more_words():
     words = draw_words(random.Random(0), 1000)
     texts = [" ".join(words[i : i + 2]) for i in range(0, 1000, 4)]
@@ -248,7 +266,7 @@ def test_grouped_texts_keep_their_own_labels():
         [f"Order for {word}" for word in draw_words(random.Random(0), 500)],
         [
             f"{text} {' '.join(ascii_lowercase) * (i % 2)}"
-            for i, (_, text) in enumerate(make_alphabetic_rows(0, {"a": 500}))
+            for i, (_, text) in enumerate(build_alphabetic_rows(0, {"a": 500}))
         ],
     ],
     ids=["no alphabetic word", "common prefix", "long signature"],

@@ -23,15 +23,15 @@ from tests.helpers.commands import (
     write_file,
 )
 from tests.helpers.synthetic import (
+    build_noisy_rows,
     format_table,
-    make_noisy_rows,
     parse_report,
     solve_wilson_interval,
 )
 
 ADDED_COLUMNS = ["predicted", "probability", "doubt", "audit"]
-LABELLED_ROWS = make_noisy_rows(0, {"a": 150, "b": 100, "c": 50}, signal_rate=0.25)
-TEST_ROWS = make_noisy_rows(1, {"a": 100, "b": 100, "c": 100}, signal_rate=0.25)
+LABELLED_ROWS = build_noisy_rows(0, {"a": 150, "b": 100, "c": 50}, signal_rate=0.25)
+TEST_ROWS = build_noisy_rows(1, {"a": 100, "b": 100, "c": 100}, signal_rate=0.25)
 ROWS = LABELLED_ROWS + [["", text] for _, text in TEST_ROWS]
 
 
@@ -77,7 +77,7 @@ def test_unlabelled_rows_are_predicted_by_model_trained_on_all_labels():
 
 def test_out_of_fold_predictions_do_not_leak_row_or_its_duplicates():
     # The texts have no signal, so only memorization can exceed chance accuracy.
-    rows = make_noisy_rows(0, {"a": 200, "b": 200}, signal_rate=0, word_count=30)
+    rows = build_noisy_rows(0, {"a": 200, "b": 200}, signal_rate=0, word_count=30)
     review = call_review_api(rows + [[label, text.upper()] for label, text in rows])
     assert 0.4 < np.mean(review.doubt < 0.5) < 0.6
     texts = [text for _, text in rows]
@@ -85,7 +85,7 @@ def test_out_of_fold_predictions_do_not_leak_row_or_its_duplicates():
 
 
 def test_mislabelled_rows_have_highest_doubt():
-    rows = make_noisy_rows(0, {"a": 200, "b": 200}, signal_rate=0.5)
+    rows = build_noisy_rows(0, {"a": 200, "b": 200}, signal_rate=0.5)
     mislabelled_indices = range(0, 200, 20)
     for i in mislabelled_indices:
         rows[i][0] = "b"
@@ -427,7 +427,7 @@ def test_progress_is_displayed_only_for_long_runs():
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_json_lines_output_is_utf_8_for_any_input_encoding(encoding):
     rows = [
-        [label, f"café {text}"] for label, text in make_noisy_rows(0, {"é": 9, "b": 9})
+        [label, f"café {text}"] for label, text in build_noisy_rows(0, {"é": 9, "b": 9})
     ]
     write_file("in.csv", format_table([["label", "text"], *rows]).encode(encoding))
     options = ["--encoding", encoding, "--output"]

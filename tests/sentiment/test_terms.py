@@ -13,7 +13,7 @@ from sentiment.parallel import map_in_parallel
 from sentiment.terms.keys import (
     TOKEN_ID_BITS,
     argsort_terms,
-    create_token_ids,
+    build_token_ids,
     decode_terms,
     encode_terms,
 )
@@ -71,14 +71,14 @@ def convert_to_dicts(matrix, term_strings):
 @pytest.mark.parametrize("slot_bits", [1, 18])
 def test_extracted_terms_match_reference_for_any_cache_size(monkeypatch, slot_bits):
     monkeypatch.setattr("sentiment.terms.cache.MAX_SLOT_BITS", slot_bits)
-    tokenizer = Tokenizer(2, create_token_ids())
+    tokenizer = Tokenizer(2, build_token_ids())
     for seed in range(4):
         monkeypatch.setattr(
             "sentiment.terms.tokenizer.MAX_CACHED_IDS", 0 if seed == 2 else 1000
         )
         texts = generate_texts(seed)
         matrix = extract_terms(tokenizer.tokenize_texts(texts))
-        term_strings = decode_terms(matrix.terms, list(tokenizer.chunks.token_ids))
+        term_strings = decode_terms(matrix.column_ids, list(tokenizer.chunks.token_ids))
         assert convert_to_dicts(matrix, term_strings) == list(
             map(extract_reference_terms, texts)
         )
@@ -86,7 +86,7 @@ def test_extracted_terms_match_reference_for_any_cache_size(monkeypatch, slot_bi
 
 def test_vocabulary_selection_matches_reference_counts():
     texts = generate_texts(0, 20)
-    tokenizer = Tokenizer(2, create_token_ids())
+    tokenizer = Tokenizer(2, build_token_ids())
     matrices = [
         extract_terms(tokenizer.tokenize_texts(texts[i : i + 5]))
         for i in range(0, 20, 5)
@@ -111,7 +111,7 @@ def test_vocabulary_selection_matches_reference_counts():
     ]
     assert (
         convert_to_dicts(
-            restricted_matrix, [term_strings[i] for i in restricted_matrix.terms]
+            restricted_matrix, [term_strings[i] for i in restricted_matrix.column_ids]
         )
         == expected
     )
@@ -134,10 +134,10 @@ def test_sparse_products_match_dense_products(
         "sentiment.terms.matrix.MAX_CELLS_PER_ENTRY", max_cells_per_entry
     )
     texts = generate_texts(1)
-    tokenizer = Tokenizer(2, create_token_ids())
+    tokenizer = Tokenizer(2, build_token_ids())
     rng = np.random.default_rng(0)
     matrix = extract_terms(tokenizer.tokenize_texts(texts))
-    term_strings = decode_terms(matrix.terms, list(tokenizer.chunks.token_ids))
+    term_strings = decode_terms(matrix.column_ids, list(tokenizer.chunks.token_ids))
     buckets = np.array(
         [
             [terms.get(term, 0) for term in term_strings]
@@ -160,7 +160,7 @@ def test_maximum_block_size_and_token_id_do_not_overflow():
     max_token_id = 2**TOKEN_ID_BITS - 1
     token_ids = np.tile([max_token_id, 0, 0], (2 * MAX_TEXTS, 1))
     matrix = extract_terms(TokenizedTexts(token_ids, np.full(MAX_TEXTS, 2)))
-    assert matrix.terms.tolist() == [
+    assert matrix.column_ids.tolist() == [
         max_token_id,
         max_token_id * 2**TOKEN_ID_BITS + max_token_id,
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sentiment
-from benchmarks.accuracy import make_cross_validation_splits
+from benchmarks.accuracy import build_cross_validation_splits
 from benchmarks.texts import load_polarity_folds, load_public_datasets
 from sentiment.metrics import compute_confusion_matrix, compute_correctness
 from sentiment.model import softmax
@@ -24,7 +24,7 @@ from tests.helpers.commands import (
     run_expecting_success,
     write_file,
 )
-from tests.helpers.synthetic import make_noisy_rows, parse_report
+from tests.helpers.synthetic import build_noisy_rows, parse_report
 
 TRAIN_COMMAND = ["sentiment", "train", SAMPLE_DIRECTORY / "train_data.tsv"]
 
@@ -124,10 +124,10 @@ def test_fit_matches_dense_reference(monkeypatch, labels, is_large):
     if is_large:
         monkeypatch.setattr(softmax, "TARGET_EPOCH_COST", 1)
     monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 6)
-    corpus = prepare_corpus(make_noisy_rows(0, dict.fromkeys(labels, 10) | {"a": 40}))
+    corpus = prepare_corpus(build_noisy_rows(0, dict.fromkeys(labels, 10) | {"a": 40}))
     batches, y = zip(*corpus.batches, strict=True)
     x = [
-        batch.compute_product(np.eye(len(corpus.vocabulary))[batch.terms])
+        batch.compute_product(np.eye(len(corpus.vocabulary))[batch.column_ids])
         for batch in batches
     ]
     weights, bias, naive_bayes_weights = fit_base_models(corpus, seed=0)
@@ -145,12 +145,12 @@ def test_fit_matches_dense_reference(monkeypatch, labels, is_large):
 
 def test_stacking_recovers_true_coefficients_and_intercepts():
     rng = np.random.default_rng(0)
-    scores = rng.normal(size=(2, 20_000, 3))
+    logits = rng.normal(size=(2, 20_000, 3))
     sampled_labels = np.argmax(
-        0.5 * scores[0] + 2 * scores[1] + [1, 0, -1] + rng.gumbel(size=(20_000, 3)), 1
+        0.5 * logits[0] + 2 * logits[1] + [1, 0, -1] + rng.gumbel(size=(20_000, 3)), 1
     )
     coefficients, intercepts = fit_stacking_weights(
-        scores, np.eye(3)[sampled_labels], balance=False
+        logits, np.eye(3)[sampled_labels], balance=False
     )
     assert [*coefficients, *intercepts] == pytest.approx([0.5, 2, 1, 0, -1], abs=0.06)
 
@@ -170,7 +170,7 @@ def test_weights_for_short_texts_are_saved_with_three_decimals():
     rows = [
         line.split("\t")[1:]
         for line in serialize_model(
-            train_model(make_noisy_rows(0, counts_by_label, 0.9))
+            train_model(build_noisy_rows(0, counts_by_label, 0.9))
         ).splitlines()
     ]
     weights = [*row for row in rows[6:-1]]
@@ -191,8 +191,8 @@ def test_model_file_is_sorted_and_omits_numbers_of_one_text():
 
 
 def test_probabilities_are_calibrated_on_test_data():
-    model = train_model(make_noisy_rows(0, dict.fromkeys("abc", 400)))
-    test_rows = make_noisy_rows(1, dict.fromkeys("abc", 900))
+    model = train_model(build_noisy_rows(0, dict.fromkeys("abc", 400)))
+    test_rows = build_noisy_rows(1, dict.fromkeys("abc", 900))
     mean_confidence = (
         model.probabilities([text for _, text in test_rows]).max(axis=1).mean()
     )
@@ -209,18 +209,18 @@ def test_naive_bayes_keeps_model_accurate_when_sgd_learning_rate_is_zero(monkeyp
     monkeypatch.setattr(softmax, "LEARNING_RATE_BUDGET", 0)
     assert (
         compute_accuracy(
-            train_model(make_noisy_rows(0, {"a": 300, "b": 300})),
-            make_noisy_rows(1, {"a": 300, "b": 300}),
+            train_model(build_noisy_rows(0, {"a": 300, "b": 300})),
+            build_noisy_rows(1, {"a": 300, "b": 300}),
         )
         > 0.8
     )
 
 
 def test_position_weight_favors_terms_at_end_of_text():
-    def make_rows(seed):
+    def build_rows(seed):
         """Sample rows with `seed`; only the suffix of a text predicts its label."""
         suffix_rows, prefix_rows = (
-            make_noisy_rows(seed + i, {"a": 500, "b": 500}, 0.5, 6) for i in (0, 1)
+            build_noisy_rows(seed + i, {"a": 500, "b": 500}, 0.5, 6) for i in (0, 1)
         )
         random.Random(seed).shuffle(prefix_rows)
         return [
@@ -228,13 +228,13 @@ def test_position_weight_favors_terms_at_end_of_text():
             for (y, suffix), (_, prefix) in zip(suffix_rows, prefix_rows, strict=True)
         ]
 
-    model = train_model(make_rows(0))
+    model = train_model(build_rows(0))
     assert model.weights.position_weight > 1
-    assert compute_accuracy(model, make_rows(2)) > 0.85
+    assert compute_accuracy(model, build_rows(2)) > 0.85
 
 
 def test_duplicate_rows_change_neither_model_nor_held_out_results():
-    rows = make_noisy_rows(0, {"a": 150, "b": 30})
+    rows = build_noisy_rows(0, {"a": 150, "b": 30})
     duplicates = [
         [label, f" {text.upper()}".replace(" ", "\n  ", 2)]
         for label, text in rows[150:]
@@ -271,17 +271,17 @@ def test_text_with_conflicting_labels_gets_majority_label():
 def test_calibration_on_few_rows_preserves_training_accuracy(
     seed, majority_count, minority_count
 ):
-    rows = make_noisy_rows(
+    rows = build_noisy_rows(
         seed, {"a": majority_count, "b": minority_count}, signal_rate=0, word_count=30
     )
     assert compute_accuracy(train_model(rows), rows) == 1
 
 
-def test_anticorrelated_held_out_scores_do_not_flip_weight_signs():
+def test_anticorrelated_held_out_logits_do_not_flip_weight_signs():
     targets = np.eye(2)[[0, 1] * 500]
-    scores = np.tile(-targets, (2, 1, 1))
+    logits = np.tile(-targets, (2, 1, 1))
     coefficients, position_weight, *_ = fit_calibration(
-        HeldOutLogits(scores, scores, targets, np.arange(1000)), balance=False
+        HeldOutLogits(logits, logits, targets, np.arange(1000)), balance=False
     )
     assert (coefficients[0] > 0, coefficients[1], position_weight) == (True, 0, -1)
 
@@ -307,14 +307,14 @@ def test_held_out_text_does_not_count_toward_bigram_document_frequency():
 def test_held_out_rows_are_stratified_by_label(monkeypatch):
     monkeypatch.setattr("sentiment.model.training.CALIBRATION_TEXT_COUNT", 200)
     held_out = train_model(
-        make_noisy_rows(0, {"a": 600, "b": 300, "c": 100})
+        build_noisy_rows(0, {"a": 600, "b": 300, "c": 100})
     ).summary.held_out
     assert compute_confusion_matrix(held_out).sum(axis=1).tolist() == [120, 60, 20]
 
 
 def test_single_rare_label_has_small_effect_on_probabilities():
-    rows = make_noisy_rows(0, {"a": 1000, "b": 500})
-    texts = [text for _, text in make_noisy_rows(1, {"a": 99, "b": 99})]
+    rows = build_noisy_rows(0, {"a": 1000, "b": 500})
+    texts = [text for _, text in build_noisy_rows(1, {"a": 99, "b": 99})]
     without_rare_label, with_rare_label = (
         train_model(rows + extra_rows).probabilities(texts)
         for extra_rows in ([], [["z", "1 2"]])
@@ -325,15 +325,15 @@ def test_single_rare_label_has_small_effect_on_probabilities():
 def test_stacking_is_regularized_more_when_minority_class_is_small():
     def fit_coefficient(minority_count):
         targets = np.eye(2)[[0] * 100 + [1] * minority_count]
-        scores = np.tile([0.0, 2.0], (1, len(targets), 1))
-        return fit_stacking_weights(scores, targets, balance=False)[0][0]
+        logits = np.tile([0.0, 2.0], (1, len(targets), 1))
+        return fit_stacking_weights(logits, targets, balance=False)[0][0]
 
     assert fit_coefficient(100) < 0.5 < fit_coefficient(3)
 
 
 def test_balance_improves_minority_recall_and_train_suggests_it():
-    rows = make_noisy_rows(0, {"a": 900, "b": 100}, 0.05)
-    minority_rows = make_noisy_rows(1, {"b": 300}, 0.05)
+    rows = build_noisy_rows(0, {"a": 900, "b": 100}, 0.05)
+    minority_rows = build_noisy_rows(1, {"b": 300}, 0.05)
     assert compute_accuracy(train_model(rows), minority_rows) + 0.15 < compute_accuracy(
         train_model(rows, balance=True), minority_rows
     )
@@ -352,7 +352,7 @@ def test_balance_improves_minority_recall_and_train_suggests_it():
 
 def test_train_reports_held_out_metrics():
     # The texts have no signal, so only memorization can exceed the majority baseline.
-    rows = make_noisy_rows(0, {"a": 300, "b": 200}, signal_rate=0)
+    rows = build_noisy_rows(0, {"a": 300, "b": 200}, signal_rate=0)
     write_file(
         "data",
         "label,text\n,no label\n"
@@ -407,7 +407,7 @@ def test_train_accepts_one_row_per_label():
 
 
 def test_ten_fold_accuracy_on_polarity_corpus(handout_directory):
-    folds = make_cross_validation_splits(load_polarity_folds())
+    folds = build_cross_validation_splits(load_polarity_folds())
     assert (
         np.mean(
             [
