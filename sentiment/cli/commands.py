@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +12,7 @@ import numpy as np
 
 from polarity_io.errors import InputError
 from polarity_io.lines import LineReader
+from polarity_io.names import format_name_list
 from polarity_io.paths import (
     STDOUT,
     check_paths,
@@ -37,7 +39,7 @@ from sentiment.model.corpus import Corpus, build_corpus, group_texts
 from sentiment.model.reviewing import Review, review_corpus
 from sentiment.model.serialization import check_model_path
 from sentiment.model.training import train_on_corpus
-from sentiment.model.validation import DataError
+from sentiment.model.validation import DataError, TooFewLabelsError
 lazy from sentiment.cli.plots import plot_evaluation
 
 
@@ -69,7 +71,7 @@ def run_review(args: Namespace) -> None:
                 args.balance,
                 args.seed,
                 columns,
-                dataset.stray_labels,
+                dataset.excluded_data_labels,
             )
         assert review.model.summary
         outcomes = review.model.summary.held_out
@@ -152,9 +154,16 @@ def translate_data_errors(dataset: LabelledDataset) -> Iterator[None]:
     try:
         yield
     except DataError as error:
+        rare_counts = Counter(filter(None, dataset.excluded_data_labels.values()))
+        if isinstance(error, TooFewLabelsError):
+            problem, text_counts = error.args
+            error.args = problem, [*text_counts, *rare_counts.values()]
         message = str(error)
-        if count := len(dataset.excluded_labels):
-            message += f"; rows excluded for a rare label: {count:,}"
+        if rare_counts:
+            message += (
+                f"; rows excluded for a rare label: {rare_counts.total():,} "
+                f"({format_name_list(list(rare_counts))})"
+            )
         raise InputError(f"{dataset.source.path}: {message}") from None
 
 

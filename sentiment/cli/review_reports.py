@@ -12,7 +12,7 @@ from sentiment.cli.reports import (
     format_numbers,
 )
 from sentiment.data.labels import LabelledDataset
-from sentiment.model.audit import GAP_LENGTH, MIN_SAMPLE_SIZE, list_share_labels
+from sentiment.model.audit import END_RUN_LENGTH, MIN_SAMPLE_SIZE, list_share_labels
 from sentiment.model.reviewing import Review
 
 MAX_LISTED_ROWS = 10
@@ -38,7 +38,14 @@ def report_audit(dataset: LabelledDataset, review: Review, is_audit_lost: bool) 
             "and review that file again."
         ]
     elif not review.accuracy_interval:
-        yield from report_audit_advice(dataset.unlabelled_count, review, is_audit_lost)
+        yield from report_audit_hint(dataset.unlabelled_count, review, is_audit_lost)
+    elif review.shares is None:
+        yield [
+            f"The shares need {MIN_SAMPLE_SIZE} labels before the first "
+            f"{END_RUN_LENGTH} consecutive unlabelled rows of the audit order, and "
+            f"have {review.share_sample_size}. Label the output from audit number 1, "
+            "delete the rows that you cannot label, and keep the same --seed."
+        ]
 
 
 def report_expected_accuracy(review: Review) -> Rows:
@@ -58,17 +65,19 @@ def report_shares(dataset: LabelledDataset, review: Review) -> Rows:
     if review.shares is None or review.share_intervals is None:
         return
     learnt_names = review.model.label_names
-    names = list_share_labels(learnt_names, dataset.stray_labels)
+    names = list_share_labels(learnt_names, dataset.excluded_data_labels)
     rows = zip(names, review.shares, review.share_intervals, strict=True)
     for name, share, bounds in islice(rows, len(learnt_names) + MAX_LISTED_LABELS):
         yield [f"share of {name}", *format_numbers([share, *bounds])]
     yield ["share sample size", review.share_sample_size]
     if count := review.share_skipped_count:
-        note = "they widen the bounds, and have the first audit numbers in the output"
+        note = (
+            "they widen the bounds, and are among the first audit numbers in the output"
+        )
         yield ["skipped rows in the share sample", count, note]
 
 
-def report_audit_advice(
+def report_audit_hint(
     unlabelled_count: int, review: Review, is_audit_lost: bool
 ) -> Rows:
     """Say why there is no accuracy, and what to label next."""
@@ -90,7 +99,7 @@ def report_audit_advice(
     if review.audit_sample_size:
         reason = (
             f": the input file's audit sample ends at {review.audit_sample_size} "
-            f"labels, before {GAP_LENGTH} consecutive unlabelled rows."
+            f"labels, before {END_RUN_LENGTH} consecutive unlabelled rows."
         )
     yield [
         f"The accuracy of the predictions is not measured yet{reason} Sort the output "

@@ -32,7 +32,7 @@ from sentiment.data.reader import TextTable
 from sentiment.model.validation import (
     LABEL_PARSERS,
     MAX_LABELS,
-    describe_missing_labels,
+    TooFewLabelsError,
 )
 
 # A rare label has fewer rows than both this count and this ratio to the majority label.
@@ -63,7 +63,7 @@ class LabelledDataset:
         return [row for row, label in enumerate(self.labels) if label]
 
     @cached_property
-    def stray_labels(self) -> dict[int, str]:
+    def excluded_data_labels(self) -> dict[int, str]:
         """The excluded labels by row, with "" for a repeated header."""
         return self.excluded_labels | dict.fromkeys(self.header_rows, "")
 
@@ -147,8 +147,9 @@ def build_dataset(
         excluded_labels = dict(sorted((excluded_labels | long_tail_labels).items()))
         long_tail_labels = {}
     if not any(labels):
-        advice = "" if known_labels else f"; {describe_missing_labels([])}"
-        raise InputError(f"{source.path}: no row has both a text and a label{advice}")
+        problem = "no row has both a text and a label"
+        error = problem if known_labels else TooFewLabelsError(problem, [])
+        raise InputError(f"{source.path}: {error}")
     return LabelledDataset(
         source=source,
         rows=rows,

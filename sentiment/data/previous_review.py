@@ -17,7 +17,6 @@ AUDIT_INPUT_COLUMNS = {"predicted", "audit"}
 AUDIT_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[.,'\s]\d{3}){1,2}|[1-9]\d{0,8})([.,]0*)?")
 THREE_DECIMALS = re.compile(r"[.,]\d{3}")
 MIN_DISTINCT_FRACTION = 0.9  # of the audit numbers; the user may have copied a few rows
-NUMERIC_COLUMNS = {"probability", "doubt", "audit"}
 
 
 class PreviousReview(NamedTuple):
@@ -47,9 +46,10 @@ def find_previous_review(dataset: LabelledDataset) -> PreviousReview | None:
         valid_names = {
             name for name in cells if is_review_column(name, cells[name], dataset)
         }
-        # Either set suffices, if numbers were reformatted or a label was renamed.
-        is_auditable = valid_names >= AUDIT_INPUT_COLUMNS and any(cells["audit"])
-        if is_auditable or valid_names in (cells.keys(), NUMERIC_COLUMNS):
+        # Either pair suffices, if numbers were reformatted or a label was renamed.
+        has_numbers = "audit" in valid_names and any(cells["audit"])
+        is_auditable = has_numbers and bool(valid_names & {"predicted", "doubt"})
+        if is_auditable or valid_names == cells.keys():
             return PreviousReview(suffix, cells)
     return None
 
@@ -121,7 +121,7 @@ def parse_previous_review(
         return name_by_key.get(normalize_label(cell), cell.strip())
 
     return PreviousColumns(
-        predicted=parse_column("predicted", parse_label),
+        predicted=np.array(parse_column("predicted", parse_label), object),
         probability=np.array(parse_column("probability", parse_probability)),
         doubt=np.array(parse_column("doubt", parse_probability)),
         audit=np.array(parse_column("audit", parse_audit_number), float),

@@ -6,7 +6,7 @@ lower bound and for each upper bound.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,12 @@ from sentiment.model.intervals import estimate_proportion
 from sentiment.model.validation import NO_LABEL, EncodedLabels
 
 MIN_SAMPLE_SIZE = 30
-GAP_LENGTH = 3  # consecutive unlabelled rows that end a sample
+END_RUN_LENGTH = 3  # consecutive unlabelled rows that end a sample
 MAX_RENAMED_FRACTION = 0.02  # of the predictions; above it, the accuracy is withheld
+# The fraction of a renamed label's rows that may still have it, by oversight.
+MAX_RETAINED_FRACTION = 0.5
+MAX_RETAINED_FRACTION_WITHOUT_DOUBT = 0.2  # lower, since wrong predictions count too
+MIN_RELABELLED_COUNT = 3
 # Predictions were copied if their probabilities imply at least this many errors,
 MIN_EXPECTED_ERRORS = 20
 MIN_ERROR_RATIO = 0.2  # and under this fraction of those errors occur.
@@ -27,7 +31,7 @@ MIN_ERROR_RATIO = 0.2  # and under this fraction of those errors occur.
 class PreviousColumns(NamedTuple):
     """What the previous review wrote for each row. An unknown number is NaN."""
 
-    predicted: Sequence[str]  # label names; "" if there is none
+    predicted: np.ndarray  # label names, as objects; "" if there is none
     probability: np.ndarray
     doubt: np.ndarray
     audit: np.ndarray
@@ -49,17 +53,16 @@ class Audit(NamedTuple):
     copied_error_counts: tuple[int, int] | None = None  # expected and actual
 
 
-def find_sample(positions: np.ndarray, leading_skips: int = 0) -> tuple[int, int]:
+def find_sample(positions: np.ndarray) -> tuple[int, int]:
     """Return the counts of labelled and skipped rows in the sample.
 
-    `positions` are those of the labelled rows, sorted and from 1. The first
-    `leading_skips` positions do not count toward a gap.
+    `positions` are those of the labelled rows, sorted and from 1.
 
-    [1, 2, 5, 9]  ->  3 and 2, since the gap from 6 to 8 ends the sample.
+    [1, 2, 5, 9]  ->  3 and 2, since the unlabelled rows 6 to 8 end the sample.
     """
-    gaps = np.diff(positions, prepend=leading_skips) - 1  # the first may be negative
-    size = int(np.argmax(np.append(gaps, GAP_LENGTH) >= GAP_LENGTH))
-    return size, int(positions[size - 1]) - size if size else 0
+    run_lengths = np.diff(positions, prepend=0) - 1  # unlabelled rows before each
+    size = int(np.argmax(np.append(run_lengths >= END_RUN_LENGTH, True)))
+    return size, int(run_lengths[:size].sum())
 
 
 def estimate_with_skips(
@@ -99,65 +102,97 @@ def estimate_shares(y: np.ndarray, label_count: int) -> Estimate:
 
 
 def estimate_audited_accuracy(
-    audit_numbers: np.ndarray, is_correct: np.ndarray, leading_skips: int
+    audit_numbers: np.ndarray, is_correct: np.ndarray
 ) -> Estimate:
     """Estimate the accuracy from the labelled rows that have `audit_numbers`.
 
     A number that is missing is a skipped row, and one that is repeated counts once.
     """
     numbers, first_indices = np.unique(audit_numbers, return_index=True)
-    sample_size, skipped_count = find_sample(numbers, leading_skips)
+    # Rows that were skipped before have the first numbers, and are often skipped again,
+    # so a run at the start does not end the sample.
+    leading_count = int(numbers[0]) - 1 if len(numbers) else 0
+    sample_size, skipped_count = find_sample(numbers - leading_count)
     if sample_size < MIN_SAMPLE_SIZE:
-        return Estimate(sample_size, skipped_count)
+        return Estimate(*find_sample(numbers))
+    skipped_count += leading_count
     correct_count = is_correct[first_indices[:sample_size]].sum()
     values = estimate_with_skips(correct_count, sample_size, skipped_count)
     return Estimate(sample_size, skipped_count, values)
 
 
-def find_renamed_labels(
-    previous: PreviousColumns, is_correct: np.ndarray, learnt_names: Sequence[str]
-) -> list[str]:
+def find_renamed_labels(previous: PreviousColumns, row_labels: np.ndarray) -> list[str]:
     """Return the predicted labels that the user has since renamed or merged.
 
-    A label is renamed if it is no longer learnt, or if most rows that had it have lost
-    it. A labelled row had its predicted label if its doubt was below 0.5.
+    No row has such a label now, or only a few of the rows that had it. A labelled row
+    had its predicted label if its doubt was below 0.5, and is assumed to if unknown.
     """
-    counts = Counter(filter(None, previous.predicted))
-    had_prediction = np.isnan(previous.audit) & (previous.doubt < 0.5)
-    predicted = np.array(previous.predicted, object)
-    kept_counts = Counter(predicted[had_prediction & is_correct])
-    lost_counts = Counter(predicted[had_prediction & ~is_correct])
-    names = [
-        name
-        for name in sorted(counts)
-        if name not in learnt_names or lost_counts[name] > kept_counts[name]
-    ]
+    predicted = previous.predicted
+    had_prediction = np.isnan(previous.audit) & ~(previous.doubt >= 0.5)
+    earlier_counts = Counter(predicted[had_prediction])
+    retained_counts = Counter(predicted[had_prediction & (row_labels == predicted)])
+    current_names = set(row_labels)
+    has_doubt = not np.isnan(previous.doubt).all()
+    max_fraction = (
+        MAX_RETAINED_FRACTION if has_doubt else MAX_RETAINED_FRACTION_WITHOUT_DOUBT
+    )
+
+    def is_renamed(name: str) -> bool:
+        return name not in current_names or (
+            earlier_counts[name] >= MIN_RELABELLED_COUNT
+            and retained_counts[name] < max_fraction * earlier_counts[name]
+        )
+
+    counts = Counter(filter(None, predicted))
+    names = sorted(filter(is_renamed, counts))
     renamed_count = sum(counts[name] for name in names)
     return names if renamed_count > MAX_RENAMED_FRACTION * counts.total() else []
+
+
+def count_errors(
+    previous: PreviousColumns, row_labels: np.ndarray, text_hashes: np.ndarray
+) -> tuple[float, int]:
+    """Return the expected and the actual number of errors among the new labels.
+
+    Probabilities overstate the errors in two cases, and honest labels would then look
+    copied. One is a duplicate of a labelled text, so each text counts only in the round
+    that first labelled it. The other, as with --balance, shows on the earlier labels.
+    """
+    is_error = row_labels != previous.predicted
+    rows = np.flatnonzero((row_labels != "") & ~np.isnan(previous.probability))
+    rows = rows[np.argsort(~np.isnan(previous.audit[rows]), stable=True)]
+    rows = rows[np.unique(text_hashes[rows], return_index=True)[1]]
+    is_earlier = np.isnan(previous.audit[rows])
+    earlier_rows, new_rows = rows[is_earlier], rows[~is_earlier]
+
+    implied_errors = 1 - previous.probability
+    error_ratio = (is_error[earlier_rows].sum() + 1) / (
+        implied_errors[earlier_rows].sum() + 1
+    )
+    scale = min(2 * error_ratio, 1)  # 1 unless the ratio is far from calibrated
+    return scale * implied_errors[new_rows].sum(), int(is_error[new_rows].sum())
 
 
 def audit_predictions(
     audit: Audit,
     previous: PreviousColumns,
-    row_labels: Sequence[str],
-    learnt_names: Sequence[str],
+    row_labels: np.ndarray,
+    text_hashes: np.ndarray,
 ) -> Audit:
     """Compare the previous predictions with the labels added since.
 
     `row_labels` has each row's label name, or "". A false figure is withheld.
     """
-    is_correct = np.array(row_labels, object) == np.array(previous.predicted, object)
+    is_correct = row_labels == previous.predicted
     is_numbered = ~np.isnan(previous.audit)
-    is_audited = is_numbered & np.fromiter(map(bool, row_labels), bool)
-    # Rows that were skipped in earlier rounds have the first numbers, and may be again.
+    is_audited = is_numbered & (row_labels != "")
     accuracy = estimate_audited_accuracy(
-        previous.audit[is_audited], is_correct[is_audited], audit.shares.skipped_count
+        previous.audit[is_audited], is_correct[is_audited]
     )
     unnumbered_count = int(np.sum(~np.isnan(audit.numbers) & ~is_numbered))
     audit = audit._replace(accuracy=accuracy, unnumbered_count=unnumbered_count)
 
-    expected_errors = np.nansum(1 - previous.probability[is_audited])
-    error_count = int(np.sum(~is_correct[is_audited]))
+    expected_errors, error_count = count_errors(previous, row_labels, text_hashes)
     has_few_errors = error_count < MIN_ERROR_RATIO * expected_errors
     if expected_errors >= MIN_EXPECTED_ERRORS and has_few_errors:
         return audit._replace(
@@ -168,7 +203,7 @@ def audit_predictions(
             "imply, as if they were copied.",
             copied_error_counts=(round(expected_errors), error_count),
         )
-    renamed_labels = find_renamed_labels(previous, is_correct, learnt_names)
+    renamed_labels = find_renamed_labels(previous, row_labels)
     if renamed_labels and accuracy.values is not None:
         return audit._replace(
             accuracy=accuracy._replace(values=None),
@@ -214,5 +249,7 @@ def audit_table(
     audit = Audit(numbers, shares)
     if not previous:
         return audit
-    row_labels = ["" if k == NO_LABEL else names[k] for k in y.tolist()]
-    return audit_predictions(audit, previous, row_labels, labels.names)
+    row_labels = np.array([*names, ""], object)[y]  # NO_LABEL is the last index
+    text_hashes = np.zeros(len(texts), np.uint64)
+    text_hashes[rows[order.rows]] = order.text_hashes
+    return audit_predictions(audit, previous, row_labels, text_hashes)

@@ -82,13 +82,13 @@ def list_unlabelled_rows(
 ) -> np.ndarray:
     """Return the unlabelled rows in the order in which to label them.
 
-    That is the audit order, except for further copies of a labelled text. It puts them
-    late, and they are the easiest rows, so the audited accuracy would be too low.
-    Instead they are spread evenly among the other rows.
+    That is the audit order, except for the unlabelled copies of a labelled text. Their
+    positions are late, and they are the easiest rows, so the audited accuracy would be
+    too low. Instead they are spread evenly among the other rows.
     """
     # After the sample, the labelled copies take random positions of their text.
     rest = AuditOrder(*(column[sample_end:] for column in order))
-    shuffled_keys = combine_hashes(rest.keys, np.ones(1))
+    shuffled_keys = combine_hashes(rest.keys, np.ones(1))  # a second, independent hash
     rest = rest.reassign_copies([y[rest.rows] == NO_LABEL], shuffled_keys)
     rows = np.append(order.rows[:sample_end], rest.rows)
 

@@ -19,7 +19,7 @@ from sentiment.model.training import (
     fit_final_model,
     summarize_cross_validation,
 )
-from sentiment.model.validation import DataError, describe_missing_labels
+from sentiment.model.validation import TooFewLabelsError
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ def cross_validate(
     probabilities directly.
     """
     if not can_hold_out(corpus):
-        advice = describe_missing_labels(count_labels(corpus.batches))
-        raise DataError(f"too few rows are labelled to hold any out; {advice}")
+        problem = "too few rows are labelled to hold any out"
+        raise TooFewLabelsError(problem, count_labels(corpus.batches).tolist())
     folds = build_folds(len(corpus.batches))
     sample_size = math.ceil(count_calibration_batches(corpus) / (FOLD_COUNT - 1))
     fold_models = []

@@ -82,7 +82,7 @@ def extract_columns(
     parse_label = LABEL_PARSERS[labels.label_type]
     name_by_label = {parse_label(name): name for name in labels.names}
     names = [name_by_label.get(label, str(label)) for label in previous.model.labels]
-    predicted = [""] * len(texts)
+    predicted = np.full(len(texts), "", object)
     for row, k in enumerate(previous.probabilities.argmax(axis=1).tolist()):
         if texts[row].strip():
             predicted[row] = names[k]

@@ -184,7 +184,7 @@ def summarize_cross_validation(
     held_out = build_outcomes(*columns)
     if compute_correctness(held_out).all():
         # Further rows of the table belong to the same groups, so each text is evidence.
-        held_out = held_out._replace(sample_size=len(targets))
+        held_out = held_out._replace(sample_size=len(targets), group_count=len(targets))
     summary = summarize_corpus(corpus)._replace(held_out=held_out)
     if not is_new.any():
         return summary

@@ -31,6 +31,21 @@ class DataError(ValueError):
     """No model can be fitted to these texts and labels."""
 
 
+class TooFewLabelsError(DataError):
+    """Its arguments are the problem, and each label's number of texts."""
+
+    def __str__(self) -> str:
+        problem, text_counts = self.args
+        largest_counts = sorted([*text_counts, 0, 0])[-2:]
+        missing_count = sum(
+            max(MIN_TEXTS_PER_LABEL - int(n), 0) for n in largest_counts
+        )
+        return (
+            f"{problem}; label at least {missing_count} more, so that two labels have "
+            f"{MIN_TEXTS_PER_LABEL} different texts each"
+        )
+
+
 class EncodedLabels(NamedTuple):
     names: list[str]  # sorted
     label_type: str  # a key of LABEL_PARSERS
@@ -108,16 +123,6 @@ def format_label(label: Any, label_type: str) -> str:
     return sanitize_name(str(converters[label_type](label)))
 
 
-def describe_missing_labels(text_counts: Iterable[float]) -> str:
-    """Say how many more labels cross-validation needs, given each label's count."""
-    largest_counts = sorted([*text_counts, 0, 0])[-2:]
-    missing_count = sum(max(MIN_TEXTS_PER_LABEL - int(n), 0) for n in largest_counts)
-    return (
-        f"label at least {missing_count} more, so that two labels have "
-        f"{MIN_TEXTS_PER_LABEL} different texts each"
-    )
-
-
 def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
     """Convert labels to indices. A row with a blank text counts as unlabelled."""
     labels = convert_to_list(column)
@@ -131,9 +136,9 @@ def encode_labels(column: Iterable[Any], texts: list[str]) -> EncodedLabels:
     names = sorted(set(name_by_label.values()) - {""}, key=get_label_sort_key)
     if len(names) < 2:
         actual = format_name_list(names) or "none"
-        advice = describe_missing_labels([sum(map(is_label, labels))])
-        raise DataError(
-            f"expected two labels or more on rows with text, found {actual}; {advice}"
+        raise TooFewLabelsError(
+            f"expected two labels or more on rows with text, found {actual}",
+            [sum(map(is_label, labels))],
         )
     if len(names) > MAX_LABELS:
         raise DataError(

@@ -205,6 +205,22 @@ def test_rows_labelled_for_other_reasons_are_no_audit():
     assert "expected accuracy" not in report
 
 
+def test_report_says_why_an_audit_has_no_shares():
+    report, _ = review_records(label_audit_rows(range(1, 51)), "--seed", 1)
+    assert "expected accuracy" in parse_report(report)
+    assert "The shares need 30 labels" in report
+
+
+def test_honest_labels_of_exact_duplicates_are_not_taken_for_copied():
+    rows = [
+        {"text": f"CARD PAYMENT shop{chr(97 + i % 25)}x", "label": "abcd"[i % 25 % 4]}
+        for i in range(1500)
+    ]
+    _, records = review_records(rows[:50] + [row | {"label": ""} for row in rows[50:]])
+    report, _ = review_records(list(map(dict.__or__, records, rows, strict=True)))
+    assert parse_numbers(report, "expected accuracy")[0] == 1
+
+
 def test_next_audit_rows_restore_the_bounds_after_rows_are_appended():
     def measure_width(report):
         _, lower, upper = parse_shares(report)["a"]
@@ -370,7 +386,7 @@ def test_probability_may_be_reformatted(cell):
     assert parse_probability(cell) == pytest.approx(0.97)
 
 
-def test_only_a_reviews_audit_column_is_said_to_be_changed():
+def test_only_a_reviews_audit_column_is_reported_as_changed():
     report, _ = review_records([row | {"audit": "passed"} for row in INITIAL_ROWS])
     assert "deleted or changed" not in report
     records = label_audit_rows(range(1, 51))
@@ -390,7 +406,7 @@ def test_table_with_20_unlabelled_rows_is_not_told_to_label_30():
 
 @pytest.mark.parametrize(
     ("labels", "missing_count"),
-    [("", 6), ("a", 5), ("aaaa", 3), ("aab", 3), ("aaaabbc", 1)],
+    [("", 6), ("a", 5), ("aaaa", 3), ("aab", 3), ("aaaabbc", 1), ("a" * 18 + "b", 2)],
 )
 def test_error_says_how_many_labels_to_add(labels, missing_count):
     rows = [[text, labels[i : i + 1]] for i, (_, text) in enumerate(ROWS[:20])]

@@ -9,6 +9,7 @@ from sentiment.model.audit import (
     PreviousColumns,
     audit_predictions,
     audit_table,
+    count_errors,
     estimate_audited_accuracy,
     estimate_shares,
     find_renamed_labels,
@@ -83,20 +84,17 @@ def test_text_with_many_labelled_copies_is_not_listed_late():
 
 
 @pytest.mark.parametrize(
-    ("positions", "leading_skips", "expected"),
-    [
-        ([], 0, (0, 0)),
-        ([1, 2, 5, 9, 10], 0, (3, 2)),
-        ([3, 4], 0, (2, 2)),
-        ([4, 5], 0, (0, 0)),
-        ([6, 7, 11], 3, (2, 5)),
-        ([1, 5], 9, (1, 0)),
-    ],
+    ("positions", "expected"),
+    [([], (0, 0)), ([1, 2, 5, 9, 10], (3, 2)), ([3, 4], (2, 2)), ([4, 5], (0, 0))],
 )
-def test_sample_ends_at_three_consecutive_unlabelled_rows(
-    positions, leading_skips, expected
-):
-    assert find_sample(np.array(positions), leading_skips) == expected
+def test_sample_ends_at_three_consecutive_unlabelled_rows(positions, expected):
+    assert find_sample(np.array(positions)) == expected
+
+
+@pytest.mark.parametrize(("label_count", "expected"), [(30, (30, 5)), (29, (0, 0))])
+def test_unlabelled_run_at_the_start_of_an_audit_is_skipped(label_count, expected):
+    numbers = np.arange(label_count) + 6
+    assert estimate_audited_accuracy(numbers, numbers > 10)[:2] == expected
 
 
 def test_skipped_rows_count_against_lower_and_for_upper_bounds():
@@ -117,12 +115,24 @@ def test_shares_are_clipped_to_what_the_table_proves():
     assert estimate_shares(y, 3).values == pytest.approx(np.array(expected))
 
 
-def test_accuracy_counts_a_repeated_number_once_and_stops_at_the_gap():
+def test_accuracy_counts_a_repeated_number_once_and_stops_at_a_run():
     numbers = np.array([50, 51, *range(40, 0, -1), 1, 1])
     is_correct = (numbers <= 10) | (numbers > 40)
-    estimate = estimate_audited_accuracy(numbers, is_correct, leading_skips=0)
+    estimate = estimate_audited_accuracy(numbers, is_correct)
     assert estimate[:2] == (40, 0)
     assert estimate.values == pytest.approx(solve_wilson_interval(10, 40))
+
+
+def build_copied_audit(probability, error_count, earlier_error_count=50):
+    """Return columns and labels for 100 newly and 100 previously labelled rows."""
+    numbers = np.append(np.arange(100) + 1, np.full(100, np.nan))
+    predicted = np.full(200, "a", object)
+    previous = PreviousColumns(
+        predicted, np.full(200, probability), np.ones(200), numbers
+    )
+    labels = predicted.copy()
+    labels[:error_count] = labels[100 : 100 + earlier_error_count] = "b"
+    return previous, labels
 
 
 @pytest.mark.parametrize(
@@ -138,16 +148,12 @@ def test_accuracy_counts_a_repeated_number_once_and_stops_at_the_gap():
 def test_too_few_errors_are_taken_for_copied_predictions(
     probability, error_count, is_withheld
 ):
-    numbers = np.append(np.arange(100) + 1, np.full(100, np.nan))
-    previous = PreviousColumns(
-        ["a"] * 200, np.full(200, probability), np.ones(200), numbers
-    )
-    labels = ["b"] * error_count + ["a"] * (150 - error_count) + ["b"] * 50
+    previous, labels = build_copied_audit(probability, error_count)
     audit = Audit(np.full(200, np.nan), Estimate(200, 0, np.ones((2, 3))))
-    audit = audit_predictions(audit, previous, labels, ["a", "b"])
-    assert (audit.accuracy.values is None, audit.shares.values is None) == (
-        is_withheld,
-    ) * 2
+    audit = audit_predictions(audit, previous, labels, np.arange(200))
+    assert [audit.accuracy.values is None, audit.shares.values is None] == [
+        is_withheld
+    ] * 2
     if is_withheld:
         assert audit.copied_error_counts == (
             round(100 - 100 * probability),
@@ -155,23 +161,52 @@ def test_too_few_errors_are_taken_for_copied_predictions(
         )
 
 
+def test_errors_are_expected_only_of_texts_that_were_not_labelled_before():
+    previous, labels = build_copied_audit(0.5, error_count=4)
+    text_hashes = np.arange(200)
+    text_hashes[:50] = text_hashes[100:150]
+    text_hashes[50:60] = 50
+    assert count_errors(previous, labels, text_hashes) == (41 * 0.5, 0)
+
+
 @pytest.mark.parametrize(
-    ("b_count", "lost_count", "doubt", "learnt_names", "expected"),
+    ("earlier_error_count", "expected"), [(25, 50), (2, 50 * 6 / 51)]
+)
+def test_fewer_errors_are_expected_of_an_underconfident_model(
+    earlier_error_count, expected
+):
+    previous, labels = build_copied_audit(0.5, 4, earlier_error_count)
+    assert count_errors(previous, labels, np.arange(200)) == pytest.approx(
+        (expected, 4)
+    )
+
+
+@pytest.mark.parametrize(
+    ("b_count", "retained_count", "doubt", "is_in_table", "expected"),
     [
-        (10, 6, 0.4, "ab", ["b"]),
-        (10, 5, 0.4, "ab", []),
-        (10, 10, 0.6, "ab", []),  # these rows had another label before
-        (3, 0, 0.4, "a", ["b"]),
-        (2, 0, 0.4, "a", []),
+        (10, 4, 0.4, True, ["b"]),
+        (10, 1, np.nan, True, ["b"]),
+        (10, 5, 0.4, True, []),
+        (10, 2, np.nan, True, []),
+        (10, 0, 0.6, True, []),  # these rows had another label before
+        (3, 0, 0.6, False, ["b"]),
+        (2, 0, 0.6, False, []),  # 2% of the predictions
     ],
 )
-def test_renamed_label_is_unknown_or_lost_by_most_rows(
-    b_count, lost_count, doubt, learnt_names, expected
+def test_renamed_label_is_absent_or_retained_by_few_rows(
+    b_count, retained_count, doubt, is_in_table, expected
 ):
-    predicted = ["b"] * b_count + ["a"] * (100 - b_count) + [""] * 100
+    predicted = np.array(["b"] * b_count + ["a"] * (100 - b_count) + [""] * 100, object)
     missing = np.full(200, np.nan)
     previous = PreviousColumns(predicted, missing, np.full(200, doubt), missing)
-    is_correct = np.arange(200) >= lost_count
-    assert find_renamed_labels(previous, is_correct, list(learnt_names)) == expected
-    audited = previous._replace(audit=np.arange(200) + 1)
-    assert find_renamed_labels(audited, is_correct, ["a", "b"]) == []
+    labels = np.array(["b"] * retained_count + ["a"] * (200 - retained_count), object)
+    labels[-1] = "b" if is_in_table else "a"
+    assert find_renamed_labels(previous, labels) == expected
+
+
+@pytest.mark.parametrize(("earlier_count", "expected"), [(2, []), (3, ["b"])])
+def test_two_corrected_labels_are_no_rename(earlier_count, expected):
+    numbers = np.where(np.arange(50) < earlier_count, np.nan, 1)
+    previous = PreviousColumns(np.full(50, "b", object), numbers, np.zeros(50), numbers)
+    labels = np.array(["a"] * 49 + ["b"], object)
+    assert find_renamed_labels(previous, labels) == expected

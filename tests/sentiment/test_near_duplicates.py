@@ -139,7 +139,7 @@ def test_grouping_changes_no_predicted_label(monkeypatch, generate, min_accuracy
     ("new_count", "recurring_count", "expected_accuracy"),
     [(100, 900, 0.68), (800, 200, None), (0, 100, None), (5, 25, None), (25, 900, 0.8)],
 )
-def test_temperature_gives_new_texts_most_of_the_weight(
+def test_temperature_gives_new_texts_four_fifths_of_the_weight(
     new_count, recurring_count, expected_accuracy
 ):
     """Every logit is 5. All recurring texts are correct, and 60% of the new ones."""
