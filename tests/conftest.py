@@ -29,6 +29,12 @@ def temporary_working_directory(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def few_batches(monkeypatch):
+    """Speed up the classifier's in-process fits, where their accuracy is not tested."""
+    monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 10)
+
+
+@pytest.fixture
 def checkout(tmp_path):
     """Copy the project without the course data, as in a fresh clone."""
     ignored = shutil.ignore_patterns(".*", "build", "__pycache__", "tests")

@@ -26,6 +26,7 @@ MIN_RELABELLED_COUNT = 3
 # Predictions were copied if their probabilities imply at least this many errors,
 MIN_EXPECTED_ERRORS = 20
 MIN_ERROR_RATIO = 0.2  # and under this fraction of those errors occur.
+MIN_CALIBRATED_RATIO = 0.5  # of the actual to the implied errors in the earlier labels
 
 
 class PreviousColumns(NamedTuple):
@@ -169,7 +170,7 @@ def count_errors(
     error_ratio = (is_error[earlier_rows].sum() + 1) / (
         implied_errors[earlier_rows].sum() + 1
     )
-    scale = min(2 * error_ratio, 1)  # 1 unless the ratio is far from calibrated
+    scale = error_ratio if error_ratio < MIN_CALIBRATED_RATIO else 1
     return scale * implied_errors[new_rows].sum(), int(is_error[new_rows].sum())
 
 

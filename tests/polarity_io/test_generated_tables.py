@@ -157,6 +157,7 @@ def is_preamble_ambiguous(table):
 
 
 @pytest.mark.parametrize("seeds", SEED_GROUPS)
+@pytest.mark.usefixtures("few_batches")
 def test_review_reads_every_row_or_suggests_options(seeds, subtests):
     success_count = 0
     for seed in seeds:

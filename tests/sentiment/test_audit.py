@@ -26,6 +26,8 @@ from tests.helpers.synthetic import (
     solve_wilson_interval,
 )
 
+pytestmark = pytest.mark.usefixtures("few_batches")
+
 ROWS = build_noisy_rows(0, {"a": 600, "b": 300, "c": 100}, signal_rate=0.2)
 random.Random(0).shuffle(ROWS)
 TRUE_LABELS = {text: label for label, text in ROWS}
@@ -517,7 +519,6 @@ def test_python_audit_rejects_typed_labels_and_withholds_renamed_ones():
 def test_intervals_cover_truth_for_every_habit(monkeypatch):
     monkeypatch.setattr(rounds, "INITIAL_LABEL_COUNT", 110)
     monkeypatch.setattr(rounds, "ROUND_COUNT", 2)
-    monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 10)  # for speed
     intervals = []
     for seed, habit in enumerate([*rounds.HABITS.values()] * 4):
         rows = rounds.sample_rows(ROWS, seed >= 12, random.Random(seed))

@@ -170,7 +170,7 @@ def test_errors_are_expected_only_of_texts_that_were_not_labelled_before():
 
 
 @pytest.mark.parametrize(
-    ("earlier_error_count", "expected"), [(25, 50), (2, 50 * 6 / 51)]
+    ("earlier_error_count", "expected"), [(25, 50), (2, 50 * 3 / 51)]
 )
 def test_fewer_errors_are_expected_of_an_underconfident_model(
     earlier_error_count, expected
