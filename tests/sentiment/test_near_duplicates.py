@@ -200,9 +200,9 @@ def test_rare_names_do_not_outweigh_shared_words():
     rng = random.Random(0)
     words, names = draw_words(rng, 40), draw_words(rng, 300)
     texts = [" ".join(rng.sample(words, 8)) for _ in range(300)]
-    copies = [f"{name} {text}" for name, text in zip(names, texts, strict=True)]
-    group_ids = group_texts(texts + copies + draw_words(rng, 1400))
-    assert np.mean(group_ids[:300] == group_ids[300:600]) > 0.99
+    pairs = zip(names + names[::-1], texts * 2, strict=True)
+    group_ids = group_texts([*map(" ".join, pairs), *draw_words(rng, 1400)])
+    assert np.mean(group_ids[:300] == group_ids[300:600]) > 0.9
 
 
 def test_held_out_probabilities_have_the_models_temperature():

@@ -429,5 +429,5 @@ def test_mean_accuracy_on_eight_public_datasets():
                 for train_rows, test_rows in datasets.values()
             ]
         )
-        > 0.809
+        > 0.811
     )
