@@ -49,6 +49,9 @@ def checkout(tmp_path):
     ):
         shutil.rmtree(copy / "handout" / name, ignore_errors=True)
     (copy / "handout" / "dict.txt").unlink(missing_ok=True)
+    for path in copy.iterdir():  # outputs of the docs' examples, which git ignores
+        if path.suffix in (".csv", ".labels", ".model", ".png", ".tsv", ".txt"):
+            path.unlink()
     return copy
 
 
