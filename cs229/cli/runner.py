@@ -1,7 +1,5 @@
 """Run one of the five programs from the command line."""
 
-import atexit
-import gc
 from argparse import Namespace
 from collections.abc import Callable
 
@@ -19,6 +17,4 @@ def run_command(
         args = parser.parse_args()
         write_outputs(compute_outputs(args), get_input_paths(args))
 
-    # Skip the garbage collection at exit, which takes longer than a small fit.
-    atexit.register(gc.freeze)
     run_program(main)
