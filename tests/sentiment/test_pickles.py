@@ -26,7 +26,7 @@ def test_released_pickle_predicts_explains_and_saves(name):
         )
 
 
-@pytest.mark.parametrize("release", ["3.0.0", "4.0.0", "5.0.0"])
+@pytest.mark.parametrize("release", ["3.0.0", "4.0.0", "5.0.0", "6.0.0"])
 def test_released_review_loads(release):
     fixture = pickle.loads((TEST_DATA / f"review-{release}.pickle").read_bytes())
     review, texts = fixture["review"], fixture["texts"]
@@ -34,6 +34,6 @@ def test_released_review_loads(release):
     assert review.model.probabilities(texts) == pytest.approx(
         np.array(fixture["model_probabilities"])
     )
-    if release != "5.0.0":
+    if release < "5.0.0":
         with pytest.raises(ValueError, match="previous has no audit numbers"):
             sentiment.review(texts, fixture["true_labels"], previous=review)
