@@ -11,7 +11,7 @@ import numpy as np
 import sentiment
 from benchmarks.texts import Rows, load_public_datasets
 from polarity_io.errors import run_program
-from sentiment.metrics import estimate_accuracy
+from sentiment.model.metrics import estimate_accuracy
 
 ROW_COUNT = 1_500
 MAX_TEST_ROW_COUNT = 5_000  # from the other rows of the training file

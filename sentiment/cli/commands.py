@@ -33,9 +33,9 @@ from sentiment.data.previous_review import (
 from sentiment.data.reader import read_labelled_table
 from sentiment.data.reviewed_table import format_reviewed_table
 from sentiment.data.writer import OutputOptions, get_first_row_number
-from sentiment.metrics import build_outcomes
 from sentiment.model.classifier import Model, Outcomes, load
 from sentiment.model.corpus import Corpus, build_corpus, group_texts
+from sentiment.model.metrics import build_outcomes
 from sentiment.model.reviewing import Review, review_corpus
 from sentiment.model.serialization import check_model_path
 from sentiment.model.training import train_on_corpus

@@ -11,7 +11,7 @@ from polarity_io.figures import (
     render_figure,
     with_plot_style,
 )
-from sentiment import metrics
+from sentiment.model import metrics
 from sentiment.model.classifier import Outcomes
 from sentiment.model.reviewing import Review
 

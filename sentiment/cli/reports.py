@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 
 from polarity_io.names import sanitize_name
-from sentiment import metrics
 from sentiment.data.labels import LabelledDataset
+from sentiment.model import metrics
 from sentiment.model.classifier import Model, Outcomes
 
 MIN_RECALL = 0.5  # --balance is suggested for a label with a lower recall,

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentiment.model.softmax import compute_balanced_class_weights, compute_log_softmax
+from sentiment.model.sgd import compute_balanced_class_weights
+from sentiment.model.softmax import compute_log_softmax
 
 L2_PENALTY = 4  # toward the uncalibrated fit; equal to about twenty held-out texts
 MIN_MINORITY_COUNT = 30  # texts outside the majority label; fewer raise the penalty

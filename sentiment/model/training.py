@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sentiment.metrics import build_outcomes, compute_correctness
 from sentiment.model.calibration import (
     Calibration,
     HeldOutLogits,
@@ -22,6 +21,7 @@ from sentiment.model.corpus import (
     count_terms,
 )
 from sentiment.model.folds import FOLD_COUNT, build_folds, find_new_texts
+from sentiment.model.metrics import build_outcomes, compute_correctness
 from sentiment.model.naive_bayes import (
     compute_log_count_ratios,
     fit_naive_bayes,
@@ -29,11 +29,11 @@ from sentiment.model.naive_bayes import (
 )
 from sentiment.model.near_duplicates import count_grouped_texts
 from sentiment.model.serialization import FORMAT_VERSION
+from sentiment.model.sgd import fit_sgd
 from sentiment.model.softmax import (
     collapse_binary_logits,
     compute_probabilities,
     expand_binary_logits,
-    fit_sgd,
 )
 from sentiment.model.validation import MIN_TEXTS_PER_LABEL, NO_LABEL, convert_texts
 from sentiment.terms.ngrams import POSITION_FEATURES

@@ -8,14 +8,14 @@ import pytest
 import sentiment
 from benchmarks.accuracy import build_cross_validation_splits
 from benchmarks.texts import load_polarity_folds, load_public_datasets
-from sentiment.metrics import compute_confusion_matrix, compute_correctness
-from sentiment.model import softmax
+from sentiment.model import sgd, softmax
 from sentiment.model.calibration import (
     HeldOutLogits,
     fit_calibration,
     fit_stacking_weights,
 )
 from sentiment.model.corpus import build_corpus
+from sentiment.model.metrics import compute_confusion_matrix, compute_correctness
 from sentiment.model.training import fit_base_models
 from sentiment.terms.keys import decode_terms
 from tests.helpers.commands import (
@@ -122,7 +122,7 @@ def fit_dense_reference(x, y, epoch_count):
 )
 def test_fit_matches_dense_reference(monkeypatch, labels, is_large):
     if is_large:
-        monkeypatch.setattr(softmax, "TARGET_EPOCH_COST", 1)
+        monkeypatch.setattr(sgd, "TARGET_EPOCH_COST", 1)
     monkeypatch.setattr("sentiment.model.folds.MIN_BATCH_COUNT", 6)
     corpus = prepare_corpus(build_noisy_rows(0, dict.fromkeys(labels, 10) | {"a": 40}))
     batches, y = zip(*corpus.batches, strict=True)
@@ -206,7 +206,7 @@ def test_probabilities_are_calibrated_on_test_data():
 
 
 def test_naive_bayes_keeps_model_accurate_when_sgd_learning_rate_is_zero(monkeypatch):
-    monkeypatch.setattr(softmax, "LEARNING_RATE_BUDGET", 0)
+    monkeypatch.setattr(sgd, "LEARNING_RATE_BUDGET", 0)
     assert (
         compute_accuracy(
             train_model(build_noisy_rows(0, {"a": 300, "b": 300})),
