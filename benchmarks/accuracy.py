@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from benchmarks.cases import build_classifier_commands
 from benchmarks.processes import BENCHMARK_DIRECTORY, PROJECT_DIRECTORY, run_commands
-from benchmarks.recurring import RECURRING_DATASETS, Split, add_closed_tickets
+from benchmarks.recurring import (
+    RECURRING_DATASETS,
+    REPEATED_DATASETS,
+    Split,
+    add_closed_tickets,
+)
 from benchmarks.texts import (
     Rows,
     load_language_datasets,
@@ -66,7 +71,7 @@ def build_task_variants(folds: list[Rows]) -> dict[str, list[Split]]:
 
 def build_recurring_tasks(sst2: Split | None) -> dict[str, list[Split]]:
     """Return, by name, each generated dataset with each of RECURRING_SEEDS."""
-    generators = RECURRING_DATASETS.copy()
+    generators = REPEATED_DATASETS | RECURRING_DATASETS
     if sst2:
         generators["sst2 with one template"] = partial(add_closed_tickets, sst2=sst2)
     return {

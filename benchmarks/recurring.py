@@ -37,6 +37,19 @@ def generate_payments(rng: random.Random, shop_count: int, exponent: float) -> S
     return draw_split(draw_row, 600)
 
 
+def generate_repeated_payments(
+    rng: random.Random, shop_count: int, exponent: float
+) -> Split:
+    """Like generate_payments(), but all the rows of a shop have the same text."""
+    towns = draw_words(rng, 10)
+    shops = [
+        (rng.choice("aaabcd"), f"CARD PAYMENT {name} {rng.choice(towns)}".upper())
+        for name in draw_words(rng, shop_count)
+    ]
+    frequencies = [rank**-exponent for rank in range(1, shop_count + 1)]
+    return draw_split(lambda: rng.choices(shops, frequencies)[0], 2_000)
+
+
 def generate_survey(rng: random.Random, row_count: int, word_count: int) -> Split:
     """There are `word_count` nouns, and as many adjectives for each of two labels."""
     nouns = draw_words(rng, word_count)
@@ -94,4 +107,8 @@ RECURRING_DATASETS: dict[str, Callable[[random.Random], Split]] = {
     "Survey, 600 rows": lambda rng: generate_survey(rng, 600, word_count=4),
     "Form letters": generate_form_letters,
     "System log": generate_system_log,
+}
+REPEATED_DATASETS: dict[str, Callable[[random.Random], Split]] = {
+    "Exact repeats, 100 shops": lambda rng: generate_repeated_payments(rng, 100, 0),
+    "Exact repeats, 500 shops": lambda rng: generate_repeated_payments(rng, 500, 1),
 }

@@ -105,8 +105,8 @@ def report_new_texts(outcomes: Outcomes, new_outcomes: Outcomes | None) -> Rows:
         cells = format_numbers(metrics.estimate_accuracy(new_outcomes))
     yield ["accuracy on new texts", *cells, new_count]
     yield [
-        "The accuracy and its margin are for further rows of this table, whose texts "
-        "recur; the accuracy on new texts (estimate, 95% bounds, count) is for texts "
+        "The accuracy and its margin count each distinct text once;"
+        " the accuracy on new texts (estimate, 95% bounds, count) is for texts "
         "with no near-duplicate in it."
     ]
 
@@ -154,6 +154,8 @@ def report_cross_validation(model: Model, balance: bool) -> Rows:
     row_count = sum(summary.row_counts) if is_complete else len(outcomes.targets)
     new_text_rows = report_new_texts(outcomes, summary.held_out_new)
     yield from report_accuracy(outcomes, row_count, new_text_rows)
+    if summary.accuracy_with_repeats is not None:
+        yield ["accuracy with repeats", f"{summary.accuracy_with_repeats:.4f}"]
     yield from report_other_metrics(outcomes)
     is_minority = supports < MINORITY_RATIO * supports.max()
     missed = np.flatnonzero(is_minority & (correct_counts < MIN_RECALL * supports))

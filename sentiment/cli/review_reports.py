@@ -13,6 +13,7 @@ from sentiment.cli.reports import (
 )
 from sentiment.data.labels import LabelledDataset
 from sentiment.model.audit import END_RUN_LENGTH, MIN_SAMPLE_SIZE, list_share_labels
+from sentiment.model.corpus import normalize_text
 from sentiment.model.reviewing import Review
 
 MAX_LISTED_ROWS = 10
@@ -116,7 +117,7 @@ def report_output(dataset: LabelledDataset, output_name: str) -> Rows:
 def report_doubtful_rows(
     dataset: LabelledDataset, review: Review, first_row_number: int
 ) -> Rows:
-    """List the labelled rows with the highest doubt.
+    """List the labelled rows with the highest doubt, each text and label once.
 
     `first_row_number` is the number of the first data row in the output table.
     """
@@ -124,10 +125,16 @@ def report_doubtful_rows(
     yield ["line", "label", "predicted", "doubt", "text", "row in the output"]
     rows = np.array(sorted([*dataset.labelled_rows, *dataset.excluded_labels]))
     order = np.argsort(-review.doubt[rows], kind="stable")
-    for row in rows[order[:MAX_LISTED_ROWS]].tolist():
+    row_by_key: dict[tuple[bytes, str], int] = {}
+    for row in rows[order].tolist():
+        label = dataset.labels[row] or dataset.excluded_labels[row]
+        row_by_key.setdefault((normalize_text(dataset.texts[row]), label), row)
+        if len(row_by_key) == MAX_LISTED_ROWS:
+            break
+    for (_, label), row in row_by_key.items():
         yield [
             dataset.get_line_number(row),
-            format_excerpt(dataset.labels[row] or dataset.excluded_labels[row]),
+            format_excerpt(label),
             review.model.label_names[review.probabilities[row].argmax()],
             f"{review.doubt[row]:.4f}",
             format_excerpt(dataset.texts[row]),

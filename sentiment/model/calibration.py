@@ -19,13 +19,19 @@ MIN_NEW_TEXT_COUNT = 100  # fewer new texts get proportionally less total weight
 INVERSE_TEMPERATURES = np.arange(1, 21) / 20
 
 
-class HeldOutLogits(NamedTuple):
-    """Logits of texts from fits that were not trained on them."""
+class BaseLogits(NamedTuple):
+    """The two uncalibrated models' logits for some texts."""
 
     base: np.ndarray  # (2, texts, labels): from softmax regression and naive Bayes
     positional: np.ndarray  # the same, with each term scaled by its position feature
     targets: np.ndarray  # (texts, labels)
     text_indices: np.ndarray  # (texts,): into the corpus's unique texts
+
+    def select(self, mask: np.ndarray) -> BaseLogits:
+        base, positional, targets, text_indices = self
+        return BaseLogits(
+            base[:, mask], positional[:, mask], targets[mask], text_indices[mask]
+        )
 
 
 class Calibration(NamedTuple):
@@ -34,24 +40,24 @@ class Calibration(NamedTuple):
     intercepts: np.ndarray  # (labels,)
     inverse_temperature: float = 1  # a last factor on the logits, applied separately
 
-    def compute_logits(self, held_out: HeldOutLogits) -> np.ndarray:
+    def compute_logits(self, sample: BaseLogits) -> np.ndarray:
         """Return the calibrated logits, shape (texts, labels)."""
-        logits = held_out.base + self.position_weight * held_out.positional
+        logits = sample.base + self.position_weight * sample.positional
         return np.tensordot(self.coefficients, logits, 1) + self.intercepts
 
 
-def fit_calibration(held_out: HeldOutLogits, balance: bool) -> Calibration:
+def fit_calibration(sample: BaseLogits, balance: bool) -> Calibration:
     """Stack the two models, and then their base and positional logits.
 
     With `balance`, every label has the same total weight in the loss.
     """
-    targets = held_out.targets
-    coefficients, _ = fit_stacking_weights(held_out.base, targets, balance)
+    targets = sample.targets
+    coefficients, _ = fit_stacking_weights(sample.base, targets, balance)
     coefficients = np.maximum(coefficients, [MIN_COEFFICIENT, 0])
     stacked_logits = np.array(
         [
-            np.tensordot(coefficients, held_out.base, 1),
-            np.tensordot(coefficients, held_out.positional, 1),
+            np.tensordot(coefficients, sample.base, 1),
+            np.tensordot(coefficients, sample.positional, 1),
         ]
     )
     scales, intercepts = fit_stacking_weights(stacked_logits, targets, balance)

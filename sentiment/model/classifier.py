@@ -87,6 +87,7 @@ class Summary(NamedTuple):
     held_out: Outcomes | None  # None if the texts were too few to hold any out
     grouped_text_count: int = 0  # unique texts that have a near-duplicate
     held_out_new: Outcomes | None = None  # of the new texts, if there are any
+    accuracy_with_repeats: float | None = None  # per row, if many rows are duplicates
 
 
 class Explanation(NamedTuple):

@@ -40,6 +40,7 @@ class Corpus:
     labels: EncodedLabels
     column_names: list[str]  # of the text and the label in the source table, or ""
     text_index_by_row: np.ndarray  # for each labelled row, its unique text
+    row_counts: np.ndarray  # for each unique text
     group_ids: np.ndarray  # for each unique text, the first of its near-duplicates
     text_indices_by_batch: Sequence[np.ndarray]
     batches: list[Batch]
@@ -228,6 +229,7 @@ def build_corpus(
         labels=encoded_labels,
         column_names=list(column_names),
         text_index_by_row=text_index_by_row,
+        row_counts=np.bincount(text_index_by_row),
         group_ids=group_ids,
         text_indices_by_batch=text_indices_by_batch,
         batches=batches,

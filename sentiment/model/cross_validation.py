@@ -5,19 +5,18 @@ import math
 
 import numpy as np
 
-from sentiment.model.calibration import fit_calibration
+from sentiment.model.base_models import fit_base_models, fit_folds
 from sentiment.model.classifier import Model
 from sentiment.model.corpus import Corpus, count_labels
 from sentiment.model.folds import FOLD_COUNT, build_folds, find_new_texts
+from sentiment.model.summary import summarize_cross_validation
 from sentiment.model.training import (
+    build_model,
     calibrate_final_model,
+    calibrate_on_samples,
     can_hold_out,
-    compute_held_out_logits,
-    concatenate_logits,
+    compute_final_weights,
     count_calibration_batches,
-    fit_base_models,
-    fit_final_model,
-    summarize_cross_validation,
 )
 from sentiment.model.validation import TooFewLabelsError
 
@@ -35,34 +34,30 @@ def cross_validate(
     if not can_hold_out(corpus):
         problem = "too few rows are labelled to hold any out"
         raise TooFewLabelsError(problem, count_labels(corpus.batches).tolist())
+    logger.info("fitting all texts")
+    final_models = fit_base_models(corpus, seed)
     folds = build_folds(len(corpus.batches))
-    sample_size = math.ceil(count_calibration_batches(corpus) / (FOLD_COUNT - 1))
-    fold_models = []
-    fold_logits = []  # of a sample of each fold, for calibration
-    for fold_number, fold in enumerate(folds, 1):
-        logger.info("fit %d of %d", fold_number, len(folds) + 1)
-        models = fit_base_models(corpus, seed, held_out=fold)
-        fold_models.append(models)
-        fold_logits.append(compute_held_out_logits(corpus, fold[:sample_size], models))
+    batch_count = math.ceil(count_calibration_batches(corpus) / (FOLD_COUNT - 1))
+    fits = list(fit_folds(corpus, folds, batch_count, final_models, seed))
+    samples = [sample for _, sample in fits]
     is_new = find_new_texts(corpus.group_ids, corpus.text_indices_by_batch, folds)
-    calibration = calibrate_final_model(
-        concatenate_logits(fold_logits), is_new, balance
-    )
+    calibration = calibrate_final_model(samples, is_new, balance)
 
     probabilities = np.empty((len(corpus.group_ids), len(corpus.labels.names)))
     targets = np.empty(probabilities.shape, np.float32)
-    for k, (fold, models) in enumerate(zip(folds, fold_models, strict=True)):
-        other_logits = concatenate_logits(fold_logits[:k] + fold_logits[k + 1 :])
-        weights = models.apply_calibration(fit_calibration(other_logits, balance))
+    for k, (models, _) in enumerate(fits):
+        other_samples = samples[:k] + samples[k + 1 :]
+        weights = models.apply_calibration(calibrate_on_samples(other_samples, balance))
         weights = weights.scale_logits(calibration.inverse_temperature)
-        for i in fold:
+        for i in folds[k]:
             text_indices = corpus.text_indices_by_batch[i]
             matrix, targets[text_indices] = corpus.batches[i]
             probabilities[text_indices] = np.exp(
                 weights.predict_log_probabilities(matrix)
             )
 
+    final_weights = compute_final_weights(corpus, final_models, calibration)
     summary = summarize_cross_validation(
-        corpus, np.arange(len(targets)), targets, probabilities, is_new
+        corpus, np.arange(len(targets)), targets, probabilities, is_new, final_weights
     )
-    return fit_final_model(corpus, calibration, summary, seed), probabilities
+    return build_model(corpus, final_weights, summary), probabilities

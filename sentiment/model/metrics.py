@@ -10,14 +10,23 @@ CONFIDENCE_THRESHOLDS = (0.7, 0.8, 0.9, 0.95)
 
 
 def build_outcomes(
-    targets: np.ndarray, probabilities: np.ndarray, group_ids: np.ndarray
+    targets: np.ndarray,
+    probabilities: np.ndarray,
+    group_ids: np.ndarray,
+    has_fixed_groups: bool = False,
 ) -> Outcomes:
-    """Both matrices have shape (rows, labels). Near-duplicate rows share a group id."""
-    outcomes = Outcomes(targets, probabilities, 0, count_groups(group_ids))
-    sample_size = compute_effective_sample_size(
-        compute_correctness(outcomes), group_ids
-    )
-    return outcomes._replace(sample_size=sample_size)
+    """Both matrices have shape (rows, labels). Near-duplicate rows share a group id.
+
+    The sample size is at most the number of groups, unless `has_fixed_groups` says that
+    the accuracy describes only further rows of the same groups.
+    """
+    outcomes = Outcomes(targets, probabilities, len(targets), count_groups(group_ids))
+    correctness = compute_correctness(outcomes)
+    if has_fixed_groups and correctness.min() == 1:
+        return outcomes._replace(group_count=len(targets))  # each row is evidence
+    sample_size = compute_effective_sample_size(correctness, group_ids)
+    max_sample_size = len(targets) if has_fixed_groups else outcomes.group_count
+    return outcomes._replace(sample_size=min(sample_size, max_sample_size))
 
 
 def compute_confusion_matrix(outcomes: Outcomes) -> np.ndarray:

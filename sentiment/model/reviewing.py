@@ -1,28 +1,23 @@
 """Predict every row of a partly labelled table, the labelled rows out of fold."""
 
 import hashlib
-import logging
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sentiment.model.audit import PreviousColumns, audit_table
+from sentiment.model.audit_order import compute_text_hashes
 from sentiment.model.classifier import Model
 from sentiment.model.corpus import Corpus, build_corpus
 from sentiment.model.cross_validation import cross_validate
+from sentiment.model.doubt import predict_rows
 from sentiment.model.validation import (
     LABEL_PARSERS,
-    NO_LABEL,
     DataError,
     EncodedLabels,
     convert_texts,
 )
-from sentiment.terms.blocks import split_into_blocks
-from sentiment.terms.keys import is_bigram
-
-logger = logging.getLogger(__name__)
 
 
 class Review(NamedTuple):
@@ -104,17 +99,9 @@ def review_corpus(
     `excluded_labels` is as in audit_table(). The shares follow list_share_labels().
     """
     model, text_probabilities = cross_validate(corpus, balance, seed)
-    y = corpus.labels.y
-    labelled_rows = np.flatnonzero(y != NO_LABEL)
-    other_rows = np.flatnonzero(y == NO_LABEL)
-
-    probabilities = np.empty((len(texts), len(model.label_names)))
-    doubt = np.empty(len(texts))
-    probabilities[labelled_rows] = text_probabilities[corpus.text_index_by_row]
-    doubt[labelled_rows] = 1 - probabilities[labelled_rows, y[labelled_rows]]
-    other_texts = [texts[row] for row in other_rows.tolist()]
-    probabilities[other_rows], doubt[other_rows] = predict_with_doubt(
-        model, other_texts
+    text_hashes = compute_text_hashes(texts, seed)
+    probabilities, doubt = predict_rows(
+        corpus, model, text_probabilities, texts, text_hashes
     )
     doubt[list(excluded_labels)] = 1
 
@@ -145,36 +132,3 @@ def compute_digest(texts: list[str]) -> bytes:
     for text in texts:
         digest.update(text.encode(errors="replace") + b"\0")
     return digest.digest()
-
-
-def is_punctuation(token: str) -> bool:
-    return len(token) == 1 and unicodedata.category(token).startswith("P")
-
-
-def find_content_terms(model: Model) -> np.ndarray:
-    """Return a mask of the unigrams that are not punctuation."""
-    is_punctuation_token = np.array(list(map(is_punctuation, model.tokens)))
-    is_punctuation_term = is_punctuation_token.take(model.vocabulary, mode="clip")
-    return ~is_bigram(model.vocabulary) & ~is_punctuation_term
-
-
-def predict_with_doubt(model: Model, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the probabilities (texts, labels) and the doubt of unlabelled texts.
-
-    The doubt is (1 - p1 + p2) / 2 for the two highest probabilities, from 0 to 0.5.
-    It is 1 for a text with no known term but punctuation.
-    """
-    logger.info("predicting the unlabelled rows")
-    is_content_term = find_content_terms(model)
-    probabilities = np.empty((len(texts), len(model.label_names)))
-    doubt = np.empty(len(texts))
-    start = 0
-    for matrix in model.transform_blocks(split_into_blocks(texts)):
-        rows = slice(start, start + len(matrix.row_lengths))
-        probabilities[rows] = np.exp(model.weights.predict_log_probabilities(matrix))
-        indicators = is_content_term[matrix.column_ids, None].astype(float)
-        has_content = matrix.compute_product(indicators)[:, 0] > 0
-        second, first = np.partition(probabilities[rows], -2)[:, -2:].T
-        doubt[rows] = np.where(has_content, (1 - first + second) / 2, 1)
-        start = rows.stop
-    return probabilities, doubt

@@ -62,7 +62,7 @@ def test_evaluate_reports_metrics_on_training_columns():
         "sentiment", "evaluate", VERSION_1_MODEL, write_file("data", table)
     ).splitlines() == [
         "accuracy\t0.7500",
-        "95% margin\t±0.4494\t0.3006\t0.9544",  # Wilson: 3 correct of 4
+        "95% margin\t±0.5521\t0.1979\t0.9733",  # Wilson: 75% of two groups
         "copies of a text, counted once in that margin\t2",  # "not good" nests two
         f"log-loss\t{loss:.4f}",
         "label\tprecision\trecall\tpredicted mauvais\tpredicted bon\tF1\tsupport",

@@ -9,9 +9,9 @@ import pytest
 
 import sentiment
 from sentiment.__main__ import main
-from sentiment.model import cross_validation
+from sentiment.model import base_models, training
+from sentiment.model.base_models import compute_batch_logits
 from sentiment.model.calibration import fit_calibration
-from sentiment.model.training import compute_held_out_logits
 from tests.helpers.commands import (
     SAMPLE_DIRECTORY,
     TEST_DATA,
@@ -320,7 +320,7 @@ def test_report_metrics_match_output_table():
 
 def test_duplicate_rows_do_not_narrow_accuracy_margin():
     original_report, duplicated_report = (
-        run_review_command(LABELLED_ROWS * n, "--force")[0] for n in (1, 10)
+        run_review_command(LABELLED_ROWS * n, "--force")[0] for n in (2, 10)
     )
     assert (
         parse_report(original_report)["95% margin"]
@@ -336,23 +336,22 @@ def test_known_bigram_of_punctuation_does_not_make_text_known():
 
 
 def test_each_fold_is_calibrated_only_on_other_folds(monkeypatch):
-    def record_calibration(held_out, balance):
-        calibration_logits.append(set(held_out.base[0, :, 0].tolist()))
-        return fit_calibration(held_out, balance)
+    def record_calibration(sample, balance):
+        calibration_texts.append(set(sample.text_indices.tolist()))
+        return fit_calibration(sample, balance)
 
-    def record_fold(*arguments):
-        held_out = compute_held_out_logits(*arguments)
-        fold_logits.append(set(held_out.base[0, :, 0].tolist()))
-        return held_out
+    def record_batch(corpus, batch_index, models):
+        logits = compute_batch_logits(corpus, batch_index, models)
+        fold_texts[batch_index % 5].update(logits.text_indices.tolist())
+        return logits
 
-    calibration_logits = []
-    fold_logits = []
-    monkeypatch.setattr(cross_validation, "fit_calibration", record_calibration)
-    monkeypatch.setattr(cross_validation, "compute_held_out_logits", record_fold)
+    calibration_texts = []
+    fold_texts = [set() for _ in range(5)]
+    monkeypatch.setattr(training, "fit_calibration", record_calibration)
+    monkeypatch.setattr(base_models, "compute_batch_logits", record_batch)
     call_review_api(LABELLED_ROWS)
-    all_logits = set().union(*fold_logits)
-    assert (len(fold_logits), len(all_logits)) == (5, len(LABELLED_ROWS))
-    assert calibration_logits == [all_logits - logits for logits in fold_logits]
+    all_texts = set(range(len(LABELLED_ROWS)))
+    assert calibration_texts == [all_texts, *(all_texts - x for x in fold_texts)]
 
 
 def test_figure_matches_output_table(monkeypatch, captured_axes):

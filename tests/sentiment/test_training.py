@@ -10,7 +10,7 @@ from benchmarks.accuracy import build_cross_validation_splits
 from benchmarks.texts import load_polarity_folds, load_public_datasets
 from sentiment.model import sgd, softmax
 from sentiment.model.calibration import (
-    HeldOutLogits,
+    BaseLogits,
     fit_calibration,
     fit_stacking_weights,
 )
@@ -233,23 +233,18 @@ def test_position_weight_favors_terms_at_end_of_text():
     assert compute_accuracy(model, build_rows(2)) > 0.85
 
 
-def test_duplicate_rows_change_neither_model_nor_held_out_results():
+def test_duplicate_rows_change_only_the_calibration():
     rows = build_noisy_rows(0, {"a": 150, "b": 30})
     duplicates = [
         [label, f" {text.upper()}".replace(" ", "\n  ", 2)]
         for label, text in rows[150:]
     ] * 4
-    original_model = train_model(rows)
-    model_with_duplicates = train_model(rows + duplicates)
-    assert serialize_model(model_with_duplicates) == serialize_model(original_model)
-    assert all(
-        map(
-            np.array_equal,
-            model_with_duplicates.summary.held_out,
-            original_model.summary.held_out,
-            strict=True,
-        )
-    )
+    expected = fit_base_models(prepare_corpus(rows), seed=0)
+    actual = fit_base_models(prepare_corpus(rows + duplicates), seed=0)
+    assert all(map(np.array_equal, actual, expected, strict=True))
+    twice, five_times = (train_model(rows + duplicates[:n]) for n in (30, 120))
+    assert serialize_model(twice) == serialize_model(five_times)
+    assert len(five_times.summary.held_out.targets) == len(rows)
 
 
 def test_texts_with_different_word_boundaries_are_not_duplicates():
@@ -281,7 +276,7 @@ def test_anticorrelated_held_out_logits_do_not_flip_weight_signs():
     targets = np.eye(2)[[0, 1] * 500]
     logits = np.tile(-targets, (2, 1, 1))
     coefficients, position_weight, *_ = fit_calibration(
-        HeldOutLogits(logits, logits, targets, np.arange(1000)), balance=False
+        BaseLogits(logits, logits, targets, np.arange(1000)), balance=False
     )
     assert (coefficients[0] > 0, coefficients[1], position_weight) == (True, 0, -1)
 
