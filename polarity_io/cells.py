@@ -21,6 +21,12 @@ BOOLEAN_VALUES = {"false": 0, "true": 1}
 type LabelKey = Decimal | str
 
 
+class UnescapedCell(str):
+    """A cell whose first apostrophe was removed on reading."""
+
+    __slots__ = ()
+
+
 def is_number(cell: str) -> bool:
     """Accept a decimal point or a decimal comma, but no thousands separator."""
     return NUMBER.fullmatch(cell.strip()) is not None
@@ -90,6 +96,11 @@ def escape_formulas(cells: Iterable[str]) -> list[str]:
 def unescape_formulas(cells: Iterable[str]) -> list[str]:
     """Remove the apostrophes that escape_formulas() adds."""
     return [
-        cell[1:] if cell.startswith("'") and is_formula(cell) else cell
+        UnescapedCell(cell[1:]) if cell.startswith("'") and is_formula(cell) else cell
         for cell in cells
     ]
+
+
+def restore_apostrophes(cells: Iterable[str]) -> list[str]:
+    """Return the cells as they were before unescape_formulas()."""
+    return ["'" + cell if type(cell) is UnescapedCell else cell for cell in cells]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice, tee
 
-from polarity_io.cells import FORMULA_PREFIXES, escape_formulas
+from polarity_io.cells import FORMULA_PREFIXES, escape_formulas, restore_apostrophes
 from polarity_io.lines import LineReader
 
 QUOTING_SAMPLE_CHARACTERS = 10_000_000
@@ -87,5 +87,5 @@ def format_cells(cells: Sequence[str], escape: bool = True) -> Sequence[str]:
         or "\t" in cell
         or "|" in cell
         else cell
-        for cell in (escape_formulas(cells) if escape else cells)
+        for cell in (escape_formulas(cells) if escape else restore_apostrophes(cells))
     ]

@@ -109,7 +109,7 @@ def add_output_options(parser: ArgumentParser, is_required: bool) -> None:
         "--no-escape",
         action="store_false",
         dest="escape",
-        help="put no apostrophe before a cell that starts with =, +, - or @; for "
+        help="copy cells unchanged, and add no apostrophe before =, +, - or @; for "
         "output that a program reads, and not a spreadsheet",
     )
 

@@ -1,11 +1,11 @@
 """Serialize a table with added columns, in the format of the output's extension."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import count
 from typing import NamedTuple
 lazy import json
 
+from polarity_io.cells import escape_formulas, restore_apostrophes
 from polarity_io.errors import InputError
 from polarity_io.lines import BOM, is_utf_8
 from polarity_io.names import normalize_name, quote_name
@@ -95,7 +95,8 @@ class TableWriter:
 
     A review keeps the input's encoding, and always has a header. If `previous_names`
     are given, they replace `added_names`, and existing columns with those names are
-    overwritten.
+    overwritten. In a review, `escaped_count` counts the cells written so far that would
+    have no added apostrophe without `output.escape`.
     """
 
     def __init__(
@@ -111,7 +112,9 @@ class TableWriter:
         path = output.path
         self.reader = table.reader
         self.label_type = label_type
-        self.format_cells = partial(format_cells, escape=output.escape)
+        self.escape = output.escape
+        self.is_review = is_review
+        self.escaped_count = 0
         self.format = choose_format(path, source.format)  # fastText's is delimited
         default_delimiter = choose_delimiter(source.path)
         self.delimiter = choose_delimiter(path, table.delimiter or default_delimiter)
@@ -137,6 +140,12 @@ class TableWriter:
         ):
             raise table.build_error("duplicate column names cannot be written as JSON")
 
+    def format_cells(self, cells: Sequence[str]) -> Sequence[str]:
+        if self.is_review and self.escape:
+            pairs = zip(escape_formulas(cells), restore_apostrophes(cells), strict=True)
+            self.escaped_count += sum(escaped != plain for escaped, plain in pairs)
+        return format_cells(cells, self.escape)
+
     def format_header(self) -> str:
         """Return the byte-order mark and the header line, where the output has them."""
         bom = BOM if self.has_bom else ""
@@ -158,21 +167,22 @@ class TableWriter:
         labels, *numbers = predictions
         if self.delimiter == ";":
             numbers = [[cell.replace(".", ",") for cell in cells] for cells in numbers]
-        columns = [
-            *map(self.format_cells, block.columns),
-            *([] for _ in self.new_names),
-        ]
+        columns = {
+            j: self.format_cells(column)
+            for j, column in enumerate(block.columns)
+            if j not in self.added_indices
+        }
         added_columns = [self.format_cells(labels), *numbers]
-        for j, column in zip(self.added_indices, added_columns, strict=True):
-            columns[j] = column
-        return join_columns(columns, self.delimiter)
+        columns.update(zip(self.added_indices, added_columns, strict=True))
+        return join_columns([columns[j] for j in sorted(columns)], self.delimiter)
 
     def get_json_objects(self, block: Block) -> list[str]:
         """Return each row as a JSON object, in its original text if it has one."""
         if isinstance(block, JsonBlock):
             return [record.source for record in block.records]
-        rows = zip(*block.columns, strict=True)
-        return [encode_json(dict(zip(self.header, row, strict=True))) for row in rows]
+        table = [self.header, *zip(*block.columns, strict=True)]
+        header, *rows = table if self.escape else map(restore_apostrophes, table)
+        return [encode_json(dict(zip(header, row, strict=True))) for row in rows]
 
     def format_json_row(self, source: str, added_cells: Sequence[str]) -> str:
         """Append the added cells to the serialized object `source`."""

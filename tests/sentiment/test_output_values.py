@@ -6,6 +6,7 @@ import json
 import pytest
 
 import sentiment
+from sentiment.data.writer import TableWriter
 from tests.helpers.commands import read_file, run_expecting_success, write_file
 from tests.helpers.synthetic import format_table
 
@@ -109,3 +110,50 @@ def test_no_escape_leaves_formula_prefixes_unchanged(options, prefix):
         assert [row[:3] for row in actual] == expected
     (row,) = run_and_read_rows("predict", "model", write_file("in.txt", "fine\n"))
     assert row[0] == prefix + "+"
+
+
+@pytest.mark.parametrize("command", [["predict", "model"], ["review"]])
+def test_no_escape_copies_apostrophes_and_predicts_the_same(command):
+    def run_and_read(name, *options):
+        run_expecting_success(
+            "sentiment", *command, "in.csv", "--output", name, *options
+        )
+        with open(name, encoding="utf-8-sig") as file:
+            return list(map(json.loads, file) if "json" in name else csv.reader(file))
+
+    prefixes = ["'@bob' is ", "''=", "@", "'tis "] * 3
+    labels = ["'+", "-", "+", "'-"] * 3
+    rows = [[p + x, y] for p, x, y in zip(prefixes, TEXTS, labels, strict=True)]
+    header = ["'=text", "label"]
+    write_file("in.csv", format_table([header, *rows]))
+    run_expecting_success("sentiment", "train", "in.csv", "model")
+
+    actual = run_and_read("plain.csv", "--no-escape")
+    assert [row[:2] for row in actual] == [header, *rows]
+    assert [row[2] for row in actual[1:]] == list("+-" * 6)
+    assert [row[3] for row in actual] == [row[3] for row in run_and_read("escaped.csv")]
+    records = run_and_read("plain.jsonl", "--no-escape")
+    assert [[record[name] for name in header] for record in records] == rows
+    assert run_and_read("escaped.jsonl")[0]["=text"] == "@bob' is fine a"
+
+
+def test_escaped_count_is_the_number_of_cells_that_no_escape_changes(monkeypatch):
+    def record_writer(*arguments, **options):
+        writers.append(TableWriter(*arguments, **options))
+        return writers[-1]
+
+    def review(input_path, output_path, *options):
+        command = ["sentiment", "review", input_path, "--output", output_path]
+        run_expecting_success(*command, *options)
+        return writers[-1].escaped_count
+
+    writers = []
+    monkeypatch.setattr("sentiment.data.reviewed_table.TableWriter", record_writer)
+    texts = ["@a fine", "'@b dull", "-5", *TEXTS[3:]]
+    rows = zip(["=text", *texts], ["label", *"+-" * 6], strict=True)
+    write_file("in.csv", format_table(rows))
+    assert review("in.csv", "escaped.csv") == 1 + 1 + 12 + 12  # with the predictions
+    assert review("in.csv", "plain.csv", "--no-escape") == 0
+    assert review("in.csv", "out.jsonl") == 0
+    assert review("escaped.csv", "second.csv") == 12
+    assert review("plain.csv", "third.csv") == 1 + 1 + 12 + 12
