@@ -5,7 +5,6 @@ first table checks the audit's intervals, and the second compares ways to choose
 """
 
 import random
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -13,59 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 import sentiment
+from benchmarks.habits import HABITS, INITIAL_LABEL_COUNT, Habit
 from benchmarks.texts import Rows, load_public_datasets
 from polarity_io.errors import run_program
-from sentiment.model.reviewing import Review
-from sentiment.model.serialization import FORMAT_VERSION
-from sentiment.terms.words import split_words
+from sentiment.model.corpus import build_corpus
+from sentiment.model.reviewing import Review, extract_columns, review_corpus
 
 ROW_COUNT = 3_000
-INITIAL_LABEL_COUNT = 300
 LABELS_PER_ROUND = 100
-ROUND_COUNT = 3
-RARE_CLASS_FRACTION = 0.8  # of the initial labels
-SKIP_PROBABILITY = 0.2  # of a row with one of the rarer half of the labels
 TRIAL_COUNT = 5  # for each dataset and habit, both with and without duplicates
 STRATEGY_ROUND_COUNT = 7
 STRATEGY_DATASET_NAMES = ("banking77", "sst2", "trec6")
-
-
-def sort_by_keyword(rows: Rows) -> Rows:
-    """Put first the rows with a word that about INITIAL_LABEL_COUNT texts have."""
-    words_by_text = {text: split_words(text, FORMAT_VERSION) for _, text in rows}
-    frequencies = Counter(*dict.fromkeys(words_by_text[text]) for _, text in rows)
-    keyword = min(
-        filter(str.isalnum, frequencies),
-        key=lambda word: abs(frequencies[word] - INITIAL_LABEL_COUNT),
-    )
-    return sorted(rows, key=lambda row: keyword not in words_by_text[row[1]])
-
-
-def sort_by_rare_class(rows: Rows) -> Rows:
-    """Reorder the rows so that most of the initial labels are the rarest ones."""
-    counts = Counter(label for label, _ in rows)
-    by_rarity = sorted(range(len(rows)), key=lambda i: counts[rows[i][0]])
-    rare_indices = set(by_rarity[: round(RARE_CLASS_FRACTION * INITIAL_LABEL_COUNT)])
-    order = sorted(range(len(rows)), key=lambda i: i not in rare_indices)
-    return [rows[i] for i in order]
-
-
-class Habit(NamedTuple):
-    sort_rows: Callable[[Rows], Rows] = list  # so that the initial labels come first
-    initial_fraction: float | None = None  # of the rows, instead of INITIAL_LABEL_COUNT
-    skips_rare_rows: bool = False
-    appended_fraction: float = 0  # of the rows, before each review but the first
-    round_count: int | None = None  # instead of ROUND_COUNT
-
-
-HABITS = {
-    "Daily rounds": Habit(),
-    "A keyword search first": Habit(sort_by_keyword),
-    "The rare class first": Habit(sort_by_rare_class),
-    "Skipping rare rows": Habit(skips_rare_rows=True),
-    "Appending rows": Habit(appended_fraction=0.05),
-    "90% labelled, no audit": Habit(sort_by_keyword, 0.9, round_count=0),
-}
 
 
 class Interval(NamedTuple):
@@ -84,17 +41,13 @@ def sample_rows(rows: Rows, has_duplicates: bool, rng: random.Random) -> Rows:
     return rng.choices(sample, frequencies, k=len(sample))
 
 
-def get_predictions(review: Review) -> np.ndarray:
-    return np.array(review.model.labels)[review.probabilities.argmax(axis=1)]
-
-
 def check_intervals(
     review: Review, previous: Review | None, true_labels: np.ndarray
 ) -> Iterator[Interval]:
     """Compare the intervals that `review` has with the truth."""
     if previous and review.accuracy_interval:
-        is_correct = get_predictions(previous) == true_labels[: len(previous.audit)]
-        truth = is_correct[~np.isnan(previous.audit)].mean()
+        is_correct = true_labels[: len(previous.audit)] == previous.predicted
+        truth = is_correct[previous.audit > 0].mean()
         lower, upper = review.accuracy_interval
         yield Interval("accuracy", float(lower <= truth <= upper), upper - lower)
     if review.share_intervals is not None:
@@ -105,31 +58,53 @@ def check_intervals(
 
 
 def run_trial(rows: Rows, habit: Habit, seed: int) -> list[Interval]:
-    """Label `rows` in audit order, and check the intervals after each round."""
+    """Label `rows` from audit number 1, and check the intervals after each round."""
+    rng = np.random.default_rng(seed)
     true_labels, texts = np.array(habit.sort_rows(rows), object).T
-    is_labelled = np.arange(len(rows)) < (
-        len(rows) * habit.initial_fraction
-        if habit.initial_fraction
-        else INITIAL_LABEL_COUNT
-    )
-    is_labelled[::100] = True  # a keyword may find only copies of one label
-    label_counts = Counter(label for label, _ in rows)
-    rare_labels = [y for y, _ in label_counts.most_common()[len(label_counts) // 2 :]]
-    is_skipped = np.random.default_rng(seed).random(len(rows)) < SKIP_PROBABILITY
-    is_skipped &= np.isin(true_labels, rare_labels) & habit.skips_rare_rows
-    round_count = ROUND_COUNT if habit.round_count is None else habit.round_count
+    sizes = [round(fraction * len(rows)) for fraction in habit.table_fractions]
+    # Reversed, the appended texts have almost no word in common with the others.
+    texts[sizes[0] :] = [text[::-1] for text in texts[sizes[0] :]]
+    initial_count = habit.initial_fraction * len(rows) or INITIAL_LABEL_COUNT
+    is_initial = np.arange(len(rows)) < initial_count
+    is_initial[: sizes[0] : 100] = True  # a keyword may find only one label
+    labels = np.where(is_initial, true_labels, "")
+    skip_draws = rng.random(len(rows))
 
     intervals: list[Interval] = []
     previous = None
-    for remaining_count in range(round_count, -1, -1):
-        size = round(len(rows) * (1 - remaining_count * habit.appended_fraction))
-        labels = np.where(is_labelled, true_labels, "")[:size]
-        review = sentiment.review(texts[:size], labels, seed=seed, previous=previous)
-        intervals += check_intervals(review, previous, true_labels[:size])
-        audit_rows = np.argsort(review.audit)[:LABELS_PER_ROUND]
-        is_labelled[audit_rows] = ~is_skipped[audit_rows]
+    for round_number, size in enumerate(sizes):
+        review = review_table(texts[:size], labels[:size], previous, habit, seed)
+        if round_number >= habit.first_checked_round:
+            intervals += check_intervals(review, previous, true_labels[:size])
+        if not previous:
+            is_skipped = skip_draws < habit.compute_skip_rates(true_labels, review)
+        if round_number + 1 == habit.first_checked_round:
+            habit.edit_labels(labels, true_labels, texts)
+        is_next = (review.audit > 0) & (review.audit <= LABELS_PER_ROUND)
+        next_rows = np.flatnonzero(is_next & ~is_skipped[:size])
+        labels[next_rows] = true_labels[next_rows]
+        if habit.labels_carried_rows:
+            carried_rows = np.flatnonzero(review.audit == 0)
+            labels[carried_rows] = true_labels[carried_rows]
         previous = review
     return intervals
+
+
+def review_table(
+    texts: np.ndarray,
+    labels: np.ndarray,
+    previous: Review | None,
+    habit: Habit,
+    seed: int,
+) -> Review:
+    """Like sentiment.review(), but able to empty `predicted` cells as in a table."""
+    if not previous or not habit.empties_predictions:
+        return sentiment.review(texts, labels, seed=seed, previous=previous)
+    corpus = build_corpus(list(texts), labels, seed)
+    columns = extract_columns(previous, list(texts), corpus.labels)
+    columns.predicted[::5] = ""
+    review = review_corpus(corpus, list(texts), False, seed, columns, {})
+    return review._replace(texts_digest=previous.texts_digest)
 
 
 def summarize_intervals(intervals: list[Interval], figure: str) -> str:
@@ -178,7 +153,7 @@ def measure_finished_table(rows: Rows, strategy: str, seed: int) -> float:
         is_labelled[np.argsort(keys)[:LABELS_PER_ROUND]] = True
         labels = np.where(is_labelled, true_labels, "")
         review = sentiment.review(texts, labels, seed=seed)
-    return np.mean(is_labelled | (get_predictions(review) == true_labels))
+    return np.mean(is_labelled | (true_labels == review.predicted))
 
 
 def print_strategy_table(datasets: dict[str, Rows]) -> None:

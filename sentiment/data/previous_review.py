@@ -9,12 +9,13 @@ import numpy as np
 
 from polarity_io.cells import normalize_label, parse_number
 from sentiment.data.labels import LabelledDataset
-from sentiment.model.audit import PreviousColumns
+from sentiment.model.audit_checks import PreviousColumns
 
 REVIEW_COLUMNS = ["predicted", "probability", "doubt", "audit"]
 REVIEW_ONLY_COLUMN = re.compile(r"(?:doubt|audit)(_[1-9][0-9]{0,8})?")
-AUDIT_INPUT_COLUMNS = {"predicted", "audit"}
-AUDIT_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[.,'\s]\d{3}){1,2}|[1-9]\d{0,8})([.,]0*)?")
+AUDIT_NUMBER = re.compile(
+    r"(0|[1-9]\d{0,2}(?:[.,'\s]\d{3}){1,2}|[1-9]\d{0,8})([.,]0*)?"
+)
 THREE_DECIMALS = re.compile(r"[.,]\d{3}")
 MIN_DISTINCT_FRACTION = 0.9  # of the audit numbers; the user may have copied a few rows
 
@@ -60,8 +61,8 @@ def is_review_column(name: str, cells: Sequence[str], dataset: LabelledDataset) 
     if name == "predicted":
         return compute_known_fraction(values, dataset) > 0.5
     if name == "audit":
-        numbers = set(map(parse_audit_number, values))
-        is_distinct = len(numbers) >= MIN_DISTINCT_FRACTION * len(values)
+        numbers = [x for x in map(parse_audit_number, values) if x != 0]
+        is_distinct = len(set(numbers)) >= MIN_DISTINCT_FRACTION * len(numbers)
         return is_distinct and None not in numbers and len(values) < len(cells)
     probabilities = list(map(parse_number, set(values)))
     # A spreadsheet drops trailing zeros, but not from every value.
@@ -82,7 +83,7 @@ def compute_known_fraction(
 
 
 def parse_audit_number(cell: str) -> int | None:
-    """Return the positive integer in a cell such as '1234', '1,234' or '1234.0'."""
+    """Return the integer in a cell such as '1234', '1,234' or '1234.0'."""
     match = AUDIT_NUMBER.fullmatch(cell.strip())
     return int(re.sub(r"\D", "", match[1])) if match else None
 
@@ -97,19 +98,17 @@ def parse_probability(cell: str) -> float:
 
 def is_audit_lost(previous: PreviousReview | None, dataset: LabelledDataset) -> bool:
     """Return whether a review numbered the table, but its columns no longer serve."""
-    if previous:
-        return "audit" in previous.cells and "predicted" not in previous.cells
-    return {"audit", "doubt"} <= set(dataset.source.table.names)
+    return not previous and {"audit", "doubt"} <= set(dataset.source.table.names)
 
 
 def parse_previous_review(
     previous: PreviousReview | None, label_names: list[str]
 ) -> PreviousColumns | None:
-    """Return the values of the columns, or None if one that the audit needs is absent.
+    """Return the values of the columns, or None if there is no audit column.
 
     A prediction that is a variant of one of `label_names` gets that spelling.
     """
-    if not previous or not previous.cells.keys() >= AUDIT_INPUT_COLUMNS:
+    if not previous or "audit" not in previous.cells:
         return None
     name_by_key = {normalize_label(name): name for name in label_names}
 

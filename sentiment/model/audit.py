@@ -1,216 +1,118 @@
-"""Estimate the label shares and the accuracy from a random sample of labelled rows.
+"""Audit a table: number its unlabelled rows, and estimate what its labels allow.
 
-Any start of the audit order is a simple random sample, however its rows came to be
-labelled. A row that the user skipped may have any label, so it counts against each
-lower bound and for each upper bound.
+The first audit numbers must be a random sample of the numbered rows. A row that the
+user skipped is probably hard, and one that was added may be on another subject, yet the
+audit order would put both first. They are carried over with the number 0 instead.
 """
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from polarity_io.names import format_name_list
+from sentiment.model.audit_checks import (
+    PreviousColumns,
+    detect_copied_labels,
+    find_renamed_labels,
+)
+from sentiment.model.audit_estimates import (
+    MIN_SAMPLE_SIZE,
+    Estimate,
+    estimate_audited_accuracy,
+    estimate_shares,
+    find_accuracy_sample,
+    find_share_sample,
+)
 from sentiment.model.audit_order import compute_audit_order, list_unlabelled_rows
-from sentiment.model.intervals import estimate_proportion
 from sentiment.model.validation import NO_LABEL, EncodedLabels
-
-MIN_SAMPLE_SIZE = 30
-END_RUN_LENGTH = 3  # consecutive unlabelled rows that end a sample
-MAX_RENAMED_FRACTION = 0.02  # of the predictions; above it, the accuracy is withheld
-# The fraction of a renamed label's rows that may still have it, by oversight.
-MAX_RETAINED_FRACTION = 0.5
-MAX_RETAINED_FRACTION_WITHOUT_DOUBT = 0.2  # lower, since wrong predictions count too
-MIN_RELABELLED_COUNT = 3
-# Predictions were copied if their probabilities imply at least this many errors,
-MIN_EXPECTED_ERRORS = 20
-MIN_ERROR_RATIO = 0.2  # and under this fraction of those errors occur.
-MIN_CALIBRATED_RATIO = 0.5  # of the actual to the implied errors in the earlier labels
-
-
-class PreviousColumns(NamedTuple):
-    """What the previous review wrote for each row. An unknown number is NaN."""
-
-    predicted: np.ndarray  # label names, as objects; "" if there is none
-    probability: np.ndarray
-    doubt: np.ndarray
-    audit: np.ndarray
-
-
-class Estimate(NamedTuple):
-    sample_size: int = 0  # labelled rows
-    skipped_count: int = 0  # unlabelled rows between them
-    # The estimate, lower bound and upper bound, along the last axis.
-    values: np.ndarray | None = None
 
 
 class Audit(NamedTuple):
-    numbers: np.ndarray  # (rows,): from 1 for the unlabelled rows, and otherwise NaN
+    numbers: np.ndarray  # (rows,): NaN if labelled, 0 if carried over, or from 1
     shares: Estimate
+    late_labels: tuple[str, ...] = ()  # that restarted the shares' sample
     accuracy: Estimate = Estimate()
     unnumbered_count: int = 0  # unlabelled rows that the previous review did not number
-    withheld_reason: str | None = None
+    unscored_count: int = 0  # labelled rows of the accuracy's sample with no prediction
+    renamed_labels: tuple[str, ...] = ()
     copied_error_counts: tuple[int, int] | None = None  # expected and actual
 
 
-def find_sample(positions: np.ndarray) -> tuple[int, int]:
-    """Return the counts of labelled and skipped rows in the sample.
-
-    `positions` are those of the labelled rows, sorted and from 1.
-
-    [1, 2, 5, 9]  ->  3 and 2, since the unlabelled rows 6 to 8 end the sample.
-    """
-    run_lengths = np.diff(positions, prepend=0) - 1  # unlabelled rows before each
-    size = int(np.argmax(np.append(run_lengths >= END_RUN_LENGTH, True)))
-    return size, int(run_lengths[:size].sum())
+def find_sample_end(previous_numbers: np.ndarray, y: np.ndarray) -> int:
+    """Return the last of the `previous_numbers` that is in the accuracy's sample."""
+    is_numbered = previous_numbers > 0
+    positions = np.unique(previous_numbers[is_numbered & (y != NO_LABEL)]).astype(int)
+    last_position = int(previous_numbers.max(where=is_numbered, initial=0))
+    return find_accuracy_sample(positions, last_position)
 
 
-def estimate_with_skips(
-    counts: np.ndarray, sample_size: int, skipped_count: int
+def find_carried_rows(
+    previous_numbers: np.ndarray,
+    sample_end: int,
+    text_hashes: np.ndarray,
+    y: np.ndarray,
 ) -> np.ndarray:
-    """Return the proportion of `counts` and its bounds, along a last axis."""
-    total = sample_size + skipped_count
-    lower = estimate_proportion(counts, total)[..., 1]
-    upper = estimate_proportion(counts + skipped_count, total)[..., 2]
-    return np.stack([counts / sample_size, lower, upper], axis=-1)
+    """Return a mask of the unlabelled rows that get the audit number 0.
 
-
-def estimate_shares(y: np.ndarray, label_count: int) -> Estimate:
-    """Estimate each label's share. `y` has every row's label index, in audit order."""
-    is_labelled = y != NO_LABEL
-    sample_size, skipped_count = find_sample(np.flatnonzero(is_labelled) + 1)
-    if sample_size < MIN_SAMPLE_SIZE:
-        return Estimate(sample_size, skipped_count)
-    labels = y[is_labelled]
-    sample_counts = np.bincount(labels[:sample_size], minlength=label_count)
-    estimates, lower, upper = estimate_with_skips(
-        sample_counts, sample_size, skipped_count
-    ).T
-
-    # The table proves that a share is its labelled part plus some of the rest.
-    labelled_parts = np.bincount(labels, minlength=label_count) / len(y)
-    unlabelled_fraction = np.mean(~is_labelled)
-    lower, upper = np.clip(
-        [lower, upper], labelled_parts, labelled_parts + unlabelled_fraction
-    )
-    # Rescaling the unlabelled parts keeps the sum at 1 when one of them is clipped.
-    unlabelled_parts = np.maximum(estimates - labelled_parts, 0)
-    unlabelled_parts *= unlabelled_fraction / (unlabelled_parts.sum() or 1)
-    estimates = labelled_parts + unlabelled_parts
-    values = np.column_stack([estimates, np.minimum(lower, estimates), upper])
-    return Estimate(sample_size, skipped_count, values)
-
-
-def estimate_audited_accuracy(
-    audit_numbers: np.ndarray, is_correct: np.ndarray
-) -> Estimate:
-    """Estimate the accuracy from the labelled rows that have `audit_numbers`.
-
-    A number that is missing is a skipped row, and one that is repeated counts once.
+    They had 0, or were skipped, or were added at a position that the audit has passed.
+    It has passed the labelled rows before the first text whose rows are all pending.
     """
-    numbers, first_indices = np.unique(audit_numbers, return_index=True)
-    # Rows that were skipped before have the first numbers, and are often skipped again,
-    # so a run at the start does not end the sample.
-    leading_count = int(numbers[0]) - 1 if len(numbers) else 0
-    sample_size, skipped_count = find_sample(numbers - leading_count)
-    if sample_size < MIN_SAMPLE_SIZE:
-        return Estimate(*find_sample(numbers))
-    skipped_count += leading_count
-    correct_count = is_correct[first_indices[:sample_size]].sum()
-    values = estimate_with_skips(correct_count, sample_size, skipped_count)
-    return Estimate(sample_size, skipped_count, values)
+    is_unlabelled = y == NO_LABEL
+    is_carried = is_unlabelled & (previous_numbers <= sample_end)
+    is_pending = is_unlabelled & (previous_numbers > sample_end)
+    is_added = is_unlabelled & np.isnan(previous_numbers)
+    # If too few rows are pending for an audit, the added rows start a new one.
+    if is_added.any() and is_pending.sum() >= MIN_SAMPLE_SIZE:
+        order = compute_audit_order(text_hashes, y, is_carried | is_added)
+        is_pending_text = ~np.isin(order.text_hashes, text_hashes[~is_pending])
+        earlier_rows = order.rows[: np.argmax(is_pending_text)]
+        end = np.flatnonzero(~is_unlabelled[earlier_rows]).max(initial=0)
+        is_carried[earlier_rows[:end]] |= is_added[earlier_rows[:end]]
+    return is_carried
 
 
-def find_renamed_labels(previous: PreviousColumns, row_labels: np.ndarray) -> list[str]:
-    """Return the predicted labels that the user has since renamed or merged.
-
-    No row has such a label now, or only a few of the rows that had it. A labelled row
-    had its predicted label if its doubt was below 0.5, and is assumed to if unknown.
-    """
-    predicted = previous.predicted
-    had_prediction = np.isnan(previous.audit) & ~(previous.doubt >= 0.5)
-    earlier_counts = Counter(predicted[had_prediction])
-    retained_counts = Counter(predicted[had_prediction & (row_labels == predicted)])
-    current_names = set(row_labels)
-    has_doubt = not np.isnan(previous.doubt).all()
-    max_fraction = (
-        MAX_RETAINED_FRACTION if has_doubt else MAX_RETAINED_FRACTION_WITHOUT_DOUBT
-    )
-
-    def is_renamed(name: str) -> bool:
-        return name not in current_names or (
-            earlier_counts[name] >= MIN_RELABELLED_COUNT
-            and retained_counts[name] < max_fraction * earlier_counts[name]
-        )
-
-    counts = Counter(filter(None, predicted))
-    names = sorted(filter(is_renamed, counts))
-    renamed_count = sum(counts[name] for name in names)
-    return names if renamed_count > MAX_RENAMED_FRACTION * counts.total() else []
-
-
-def count_errors(
-    previous: PreviousColumns, row_labels: np.ndarray, text_hashes: np.ndarray
-) -> tuple[float, int]:
-    """Return the expected and the actual number of errors among the new labels.
-
-    Probabilities overstate the errors in two cases, and honest labels would then look
-    copied. One is a duplicate of a labelled text, so each text counts only in the round
-    that first labelled it. The other, as with --balance, shows on the earlier labels.
-    """
-    is_error = row_labels != previous.predicted
-    rows = np.flatnonzero((row_labels != "") & ~np.isnan(previous.probability))
-    rows = rows[np.argsort(~np.isnan(previous.audit[rows]), stable=True)]
-    rows = rows[np.unique(text_hashes[rows], return_index=True)[1]]
-    is_earlier = np.isnan(previous.audit[rows])
-    earlier_rows, new_rows = rows[is_earlier], rows[~is_earlier]
-
-    implied_errors = 1 - previous.probability
-    error_ratio = (is_error[earlier_rows].sum() + 1) / (
-        implied_errors[earlier_rows].sum() + 1
-    )
-    scale = error_ratio if error_ratio < MIN_CALIBRATED_RATIO else 1
-    return scale * implied_errors[new_rows].sum(), int(is_error[new_rows].sum())
+def find_conflicting_rows(text_hashes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return a mask of the rows whose text has two labels or more."""
+    hashes, labels = text_hashes[y != NO_LABEL], y[y != NO_LABEL]
+    order = np.argsort(hashes)
+    has_conflict = (np.diff(hashes[order]) == 0) & (np.diff(labels[order]) != 0)
+    return np.isin(text_hashes, hashes[order][1:][has_conflict])
 
 
 def audit_predictions(
     audit: Audit,
     previous: PreviousColumns,
+    sample_end: int,
     row_labels: np.ndarray,
     text_hashes: np.ndarray,
 ) -> Audit:
     """Compare the previous predictions with the labels added since.
 
-    `row_labels` has each row's label name, or "". A false figure is withheld.
+    Withhold the accuracy if a label was renamed, and the shares too if the labels look
+    copied. `row_labels` has each row's label name, or "".
     """
+    is_labelled = row_labels != ""
+    is_scored = is_labelled & (previous.predicted != "")
     is_correct = row_labels == previous.predicted
-    is_numbered = ~np.isnan(previous.audit)
-    is_audited = is_numbered & (row_labels != "")
     accuracy = estimate_audited_accuracy(
-        previous.audit[is_audited], is_correct[is_audited]
+        previous.audit[is_scored], is_correct[is_scored], sample_end
     )
-    unnumbered_count = int(np.sum(~np.isnan(audit.numbers) & ~is_numbered))
-    audit = audit._replace(accuracy=accuracy, unnumbered_count=unnumbered_count)
-
-    expected_errors, error_count = count_errors(previous, row_labels, text_hashes)
-    has_few_errors = error_count < MIN_ERROR_RATIO * expected_errors
-    if expected_errors >= MIN_EXPECTED_ERRORS and has_few_errors:
+    is_in_sample = (previous.audit > 0) & (previous.audit <= sample_end)
+    audit = audit._replace(
+        accuracy=accuracy,
+        unnumbered_count=int(np.sum((audit.numbers >= 0) & np.isnan(previous.audit))),
+        unscored_count=int(np.sum(is_in_sample & is_labelled & ~is_scored)),
+    )
+    if error_counts := detect_copied_labels(previous, row_labels, text_hashes):
         return audit._replace(
             shares=audit.shares._replace(values=None),
             accuracy=accuracy._replace(values=None),
-            withheld_reason="The accuracy and the shares are withheld, because the new "
-            "labels agree with the predictions far more often than their probabilities "
-            "imply, as if they were copied.",
-            copied_error_counts=(round(expected_errors), error_count),
+            copied_error_counts=error_counts,
         )
-    renamed_labels = find_renamed_labels(previous, row_labels)
+    renamed_labels = tuple(find_renamed_labels(previous, row_labels))
     if renamed_labels and accuracy.values is not None:
-        return audit._replace(
-            accuracy=accuracy._replace(values=None),
-            withheld_reason="The accuracy is withheld, because the predictions have a "
-            f"label that was renamed or merged: {format_name_list(renamed_labels)}.",
-        )
+        accuracy = accuracy._replace(values=None)
+        return audit._replace(accuracy=accuracy, renamed_labels=renamed_labels)
     return audit
 
 
@@ -223,12 +125,12 @@ def list_share_labels(
 
 def audit_table(
     texts: list[str],
+    text_hashes: np.ndarray,
     labels: EncodedLabels,
     excluded_labels: Mapping[int, str],
-    seed: int,
     previous: PreviousColumns | None,
 ) -> Audit:
-    """Number the unlabelled rows, and estimate what the labelled rows allow.
+    """Audit the rows that have a text.
 
     `excluded_labels` has, by row, a label that `labels` omits, or "" to ignore the row.
     """
@@ -239,18 +141,28 @@ def audit_table(
     for row, name in excluded_labels.items():
         y[row] = index_by_name.get(name, NO_LABEL)
         is_data[row] = bool(name)
+    y, text_hashes = y[is_data], text_hashes[is_data]
 
-    rows = np.flatnonzero(is_data)
-    order = compute_audit_order([texts[i] for i in rows.tolist()], y[rows], seed)
-    shares = estimate_shares(y[rows[order.rows]], len(names))
-    sample_end = shares.sample_size + shares.skipped_count
-    unlabelled_rows = rows[list_unlabelled_rows(order, y[rows], sample_end)]
-    numbers = np.full(len(texts), np.nan)
-    numbers[unlabelled_rows] = np.arange(len(unlabelled_rows)) + 1
-    audit = Audit(numbers, shares)
-    if not previous:
-        return audit
-    row_labels = np.array([*names, ""], object)[y]  # NO_LABEL is the last index
-    text_hashes = np.zeros(len(texts), np.uint64)
-    text_hashes[rows[order.rows]] = order.text_hashes
-    return audit_predictions(audit, previous, row_labels, text_hashes)
+    is_carried = np.zeros(len(y), bool)
+    if previous:
+        previous = PreviousColumns(*(column[is_data] for column in previous))
+        sample_end = find_sample_end(previous.audit, y)
+        is_carried = find_carried_rows(previous.audit, sample_end, text_hashes, y)
+    order = compute_audit_order(text_hashes, y, is_carried)
+    ordered_y = y[order.rows]
+    is_conflicting = find_conflicting_rows(order.text_hashes, ordered_y)
+    sample, late_labels = find_share_sample(ordered_y, is_conflicting, len(names))
+    if late_labels:  # some of the conflicting labels are then out of date
+        ordered_y[is_conflicting] = NO_LABEL
+    shares = estimate_shares(ordered_y, sample, len(names))
+    numbered_rows = list_unlabelled_rows(order, y, is_carried, sample.stop)
+    numbers = np.where(is_carried, 0, np.nan)
+    numbers[numbered_rows] = np.arange(len(numbered_rows)) + 1
+
+    audit = Audit(numbers, shares, tuple(names[k] for k in late_labels))
+    if previous:
+        row_labels = np.array([*names, ""], object)[y]  # NO_LABEL is the last index
+        audit = audit_predictions(audit, previous, sample_end, row_labels, text_hashes)
+    all_numbers = np.full(len(texts), np.nan)
+    all_numbers[is_data] = numbers
+    return audit._replace(numbers=all_numbers)

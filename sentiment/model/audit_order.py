@@ -34,14 +34,14 @@ def combine_hashes(hashes: np.ndarray, integers: np.ndarray) -> np.ndarray:
     return combined
 
 
-def hash_copies(hashes: np.ndarray) -> np.ndarray:
-    """Combine each hash with its copy index: 0 for its first occurrence, then 1."""
+def hash_duplicates(hashes: np.ndarray) -> np.ndarray:
+    """Combine each hash with the number of its earlier occurrences."""
     order = np.argsort(hashes, kind="stable")
     positions = np.arange(len(hashes))
     run_starts = np.maximum.accumulate(positions * find_run_starts(hashes[order]))
-    copy_indices = np.empty_like(positions)
-    copy_indices[order] = positions - run_starts
-    return combine_hashes(hashes, copy_indices)
+    earlier_counts = np.empty_like(positions)
+    earlier_counts[order] = positions - run_starts
+    return combine_hashes(hashes, earlier_counts)
 
 
 class AuditOrder(NamedTuple):
@@ -51,10 +51,14 @@ class AuditOrder(NamedTuple):
     text_hashes: np.ndarray
     keys: np.ndarray  # sorted
 
-    def reassign_copies(
+    def reassign_duplicates(
         self, row_priorities: list[np.ndarray], position_priorities: np.ndarray
     ) -> AuditOrder:
-        """Match the rows of each text with its positions, both sorted by priority."""
+        """Permute each text's duplicates among their positions.
+
+        The rows that sort first by `row_priorities`, whose last element is the primary
+        key, take the positions that sort first by `position_priorities`.
+        """
         sources = np.lexsort([*row_priorities, self.text_hashes])
         destinations = np.lexsort([position_priorities, self.text_hashes])
         rows = np.empty_like(self.rows)
@@ -62,39 +66,43 @@ class AuditOrder(NamedTuple):
         return self._replace(rows=rows)
 
 
-def compute_audit_order(texts: list[str], y: np.ndarray, seed: int) -> AuditOrder:
-    """Order the rows of `texts`, whose label indices `y` may be NO_LABEL.
+def compute_audit_order(
+    text_hashes: np.ndarray, y: np.ndarray, is_carried: np.ndarray
+) -> AuditOrder:
+    """Order the rows, whose label indices `y` may be NO_LABEL.
 
-    A text with n copies has n random positions. Its labelled copies take the earliest,
-    so it does not matter which copy the user labels. If their labels differ, they are
-    shuffled, so that neither the table's order nor a label's name biases the sample.
+    A text with n rows has n random positions. Its labelled rows take the earliest, so
+    it does not matter which one the user labels, and those in `is_carried` the next. If
+    the labels differ, they are shuffled, so that neither the table's order nor a
+    label's name biases the sample.
     """
-    text_hashes = compute_text_hashes(texts, seed)
-    keys = hash_copies(text_hashes)
+    keys = hash_duplicates(text_hashes)
     rows = np.argsort(keys)
     order = AuditOrder(rows, text_hashes[rows], keys[rows])
-    tie_breakers = hash_copies(combine_hashes(order.text_hashes, y[rows]))
-    return order.reassign_copies([tie_breakers, y[rows] == NO_LABEL], order.keys)
+    tie_breakers = hash_duplicates(combine_hashes(order.text_hashes, y[rows]))
+    priorities = [tie_breakers, ~is_carried[rows], y[rows] == NO_LABEL]
+    return order.reassign_duplicates(priorities, order.keys)
 
 
 def list_unlabelled_rows(
-    order: AuditOrder, y: np.ndarray, sample_end: int
+    order: AuditOrder, y: np.ndarray, is_carried: np.ndarray, sample_end: int
 ) -> np.ndarray:
-    """Return the unlabelled rows in the order in which to label them.
+    """Return the unlabelled rows that are not carried over, in the order to label.
 
-    That is the audit order, except for the unlabelled copies of a labelled text. Their
+    That is the audit order, except for the duplicates of a labelled text. Their
     positions are late, and they are the easiest rows, so the audited accuracy would be
     too low. Instead they are spread evenly among the other rows.
     """
-    # After the sample, the labelled copies take random positions of their text.
+    is_listed = (y == NO_LABEL) & ~is_carried
+    # After the shares' sample, the other rows take random positions of their text.
     rest = AuditOrder(*(column[sample_end:] for column in order))
     shuffled_keys = combine_hashes(rest.keys, np.ones(1))  # a second, independent hash
-    rest = rest.reassign_copies([y[rest.rows] == NO_LABEL], shuffled_keys)
+    rest = rest.reassign_duplicates([is_listed[rest.rows]], shuffled_keys)
     rows = np.append(order.rows[:sample_end], rest.rows)
 
-    is_labelled = y[rows] != NO_LABEL
-    is_copy = np.isin(order.text_hashes[~is_labelled], order.text_hashes[is_labelled])
-    quantiles = np.empty(len(is_copy))
-    for stratum in (is_copy, ~is_copy):
+    labelled_hashes = order.text_hashes[y[rows] != NO_LABEL]
+    is_duplicate = np.isin(order.text_hashes[is_listed[rows]], labelled_hashes)
+    quantiles = np.empty(len(is_duplicate))
+    for stratum in (is_duplicate, ~is_duplicate):
         quantiles[stratum] = (np.arange(stratum.sum()) + 0.5) / stratum.sum()
-    return rows[~is_labelled][np.argsort(quantiles, kind="stable")]
+    return rows[is_listed[rows]][np.argsort(quantiles, kind="stable")]

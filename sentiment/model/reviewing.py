@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sentiment.model.audit import PreviousColumns, audit_table
+from polarity_io.names import format_name_list
+from sentiment.model.audit import Audit, audit_table
+from sentiment.model.audit_checks import PreviousColumns
 from sentiment.model.audit_order import compute_text_hashes
 from sentiment.model.classifier import Model
 from sentiment.model.corpus import Corpus, build_corpus
@@ -20,7 +23,7 @@ from sentiment.model.validation import (
 )
 
 
-class Review(NamedTuple):
+class ReviewFields(NamedTuple):
     """Pickles refer to the fields by order, so a new one comes last, with a default."""
 
     probabilities: np.ndarray  # (rows, labels), in the order of model.labels
@@ -29,7 +32,7 @@ class Review(NamedTuple):
     # An estimate and its interval are None if the sample is too small, or withheld.
     expected_accuracy: float | None = None  # of the previous review's predictions
     shares: np.ndarray | None = None  # (labels,): each one's proportion of all texts
-    audit: np.ndarray = np.empty(0)  # (rows,): from 1 in audit order; NaN if labelled
+    audit: np.ndarray = np.empty(0)  # (rows,): 0 if carried over; NaN if labelled
     accuracy_interval: tuple[float, float] | None = None  # the 95% bounds
     share_intervals: np.ndarray | None = None  # (labels, 2)
     audit_sample_size: int = 0  # of the accuracy
@@ -40,6 +43,39 @@ class Review(NamedTuple):
     unnumbered_count: int = 0  # unlabelled rows that the previous review did not have
     withheld_reason: str | None = None
     copied_error_counts: tuple[int, int] | None = None  # expected and actual
+    renamed_labels: tuple[str, ...] = ()  # their names in the previous predictions
+    late_labels: tuple[str, ...] = ()  # the names that restarted the shares' sample
+    unscored_count: int = 0  # labels of the accuracy's sample that had no prediction
+
+
+class Review(ReviewFields):
+    """The result of review(). Unlike a named tuple, it can cache a property."""
+
+    @cached_property
+    def predicted(self) -> list[Any]:
+        """Each row's most probable label."""
+        labels = self.model.labels
+        return [labels[k] for k in self.probabilities.argmax(axis=1).tolist()]
+
+    def __repr__(self) -> str:
+        def format_estimate(estimate: float, bounds: Iterable[float]) -> str:
+            lower, upper = bounds
+            return f"{estimate:.1%} (95% interval {lower:.1%} to {upper:.1%})"
+
+        accuracy = self.withheld_reason or "not measured"
+        if self.expected_accuracy is not None and self.accuracy_interval:
+            accuracy = format_estimate(self.expected_accuracy, self.accuracy_interval)
+            accuracy += f", from {self.audit_sample_size:,} labels"
+        labels = self.model.labels
+        lines = [
+            f"Review of {len(self.doubt):,} rows with {len(labels)} labels",
+            f"Accuracy of the previous predictions: {accuracy}",
+        ]
+        if self.shares is not None and self.share_intervals is not None:
+            for k in np.argsort(-self.shares, stable=True).tolist():
+                share = format_estimate(self.shares[k], self.share_intervals[k])
+                lines.append(f"Share of {labels[k]!r}: {share}")
+        return "\n  ".join(lines)
 
 
 def review(
@@ -105,7 +141,7 @@ def review_corpus(
     )
     doubt[list(excluded_labels)] = 1
 
-    audit = audit_table(texts, corpus.labels, excluded_labels, seed, previous)
+    audit = audit_table(texts, text_hashes, corpus.labels, excluded_labels, previous)
     accuracy, shares = audit.accuracy.values, audit.shares.values
     return Review(
         probabilities=probabilities,
@@ -121,9 +157,33 @@ def review_corpus(
         share_sample_size=audit.shares.sample_size,
         share_skipped_count=audit.shares.skipped_count,
         unnumbered_count=audit.unnumbered_count,
-        withheld_reason=audit.withheld_reason,
+        withheld_reason=describe_withholding(audit),
         copied_error_counts=audit.copied_error_counts,
+        renamed_labels=audit.renamed_labels,
+        late_labels=audit.late_labels,
+        unscored_count=audit.unscored_count,
     )
+
+
+def describe_withholding(audit: Audit) -> str | None:
+    if audit.copied_error_counts:
+        return (
+            "The accuracy and the shares are withheld, because the new labels agree "
+            "with the predictions far more often than their probabilities imply, as if "
+            "they were copied."
+        )
+    if audit.renamed_labels:
+        return (
+            "The accuracy is withheld, because the predictions have a label that was "
+            f"renamed or merged: {format_name_list(audit.renamed_labels)}."
+        )
+    if audit.unscored_count and audit.accuracy.values is None:
+        return (
+            f"The accuracy is withheld, because {audit.unscored_count:,} of the newly "
+            "labelled rows have no prediction to score: their predicted cells were "
+            "emptied or deleted."
+        )
+    return None
 
 
 def compute_digest(texts: list[str]) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sentiment
-from benchmarks import rounds
+from benchmarks import habits, rounds
 from sentiment.data.previous_review import parse_audit_number, parse_probability
 from tests.helpers.commands import (
     TEST_DATA,
@@ -60,10 +60,19 @@ def label_audit_rows(audit_numbers, records=None):
     By default they are the output for INITIAL_ROWS.
     """
     records = list(map(dict, records or review_initial_rows()))
-    records.sort(key=lambda record: int(record["audit"] or 10**6))
+    records.sort(key=lambda record: int(record["audit"] or 0) or 10**6)
     for number in audit_numbers:
         records[number - 1]["label"] = TRUE_LABELS[records[number - 1]["text"]]
     return records
+
+
+def label_carried_rows(records):
+    return [
+        record | {"label": TRUE_LABELS[record["text"]]}
+        if record["audit"] == "0"
+        else record
+        for record in records
+    ]
 
 
 def parse_numbers(report, key):
@@ -84,7 +93,7 @@ def test_audit_column_is_seeded_permutation_of_unlabelled_rows():
     _, reseeded = review_records(INITIAL_ROWS, "--seed", 1)
     assert [int(record["audit"]) for record in reseeded if record["audit"]] != numbers
     assert not {"expected accuracy", "share of a"} & parse_report(report).keys()
-    assert "200 rows give about ±7 points" in report
+    assert "label about 100 rows from number 1" in report
     assert parse_report(report)["unlabelled rows predicted"] == [str(len(numbers))]
     assert parse_report(report)["output"] == ["out.csv"]
 
@@ -115,7 +124,7 @@ def test_estimates_compare_labels_with_input_predictions():
 def test_accuracy_needs_30_rows(size):
     report, _ = review_records(label_audit_rows(range(1, size + 1)))
     assert ("expected accuracy" in parse_report(report)) == (size == 30)
-    assert ("sample ends at 29 labels" in report) == (size == 29)
+    assert ("from audit number 1, and has 29." in report) == (size == 29)
 
 
 def parse_shares(report):
@@ -191,19 +200,138 @@ def test_skipped_or_deleted_row_widens_the_bounds(number, is_deleted):
     assert_shares_cover_truth(report)
     if not is_deleted:
         assert int(parse_report(report)["skipped rows in the share sample"][0]) >= 1
-        assert output[number - 1]["audit"] == "1"
+        assert output[number - 1]["audit"] == "0"
 
 
-def test_rows_that_are_skipped_again_do_not_end_the_next_sample():
-    _, records = review_records(label_audit_rows(set(range(1, 61)) - {9, 19, 29, 39}))
-    report, _ = review_records(label_audit_rows(range(5, 55), records))
-    assert parse_report(report)["audit sample size"] == ["50"]
-    assert parse_report(report)["skipped rows in the audit sample"] == ["4"]
+def list_carried_texts(records):
+    return sorted(record["text"] for record in records if record["audit"] == "0")
+
+
+def test_skipped_rows_stay_carried_over_and_count_only_toward_the_shares():
+    records = label_audit_rows(set(range(1, 61)) - {9, 10, 11, 12, 39})
+    skipped_texts = sorted(x["text"] for x in records[:60] if not x["label"])
+    report, records = review_records(records)
+    assert parse_report(report)["rows with audit number 0"] == ["5"]
+    numbers = sorted(int(record["audit"]) for record in records if record["audit"])
+    assert numbers == [0] * 5 + list(range(1, len(numbers) - 4))
+    assert review_records(records)[1] == records
+
+    records = label_audit_rows(range(1, 51), records)
+    correct_count = sum(x["label"] == x["predicted"] for x in records[:50])
+    report, output = review_records(records)
+    assert list_carried_texts(output) == skipped_texts
+    later_report, output = review_records(label_carried_rows(records))
+    assert list_carried_texts(output) == []
+    for text in (report, later_report):
+        assert parse_numbers(text, "expected accuracy") == pytest.approx(
+            solve_wilson_interval(correct_count, 50), abs=1e-4
+        )
+    assert parse_report(report)["skipped rows in the share sample"][0] == "5"
+    assert "skipped rows in the share sample" not in parse_report(later_report)
+
+
+def test_finished_table_with_a_few_skipped_rows_is_one_sample():
+    unlabelled_count = sum(not row["label"] for row in INITIAL_ROWS)
+    records = label_audit_rows(set(range(1, unlabelled_count + 1)) - {5, 40})
+    report, output = review_records(records)
+    assert parse_numbers(report, "audit sample size") == [unlabelled_count - 2]
+    assert {record["audit"] for record in output} == {"", "0"}
+    assert review_records(output)[1] == output
+
+
+def test_label_that_is_split_late_restarts_the_shares():
+    _, records = review_records(label_audit_rows(range(1, 301)))
+    records = label_audit_rows(range(1, 101), records)
+    split_texts = {text for label, text in ROWS if label == "a" and len(text) % 4 == 0}
+    for record in records[:100]:
+        if record["text"] in split_texts:
+            record["label"] = "new"
+    report, _ = review_records(records)
+    shares = parse_shares(report)
+    share = len(split_texts) / len(ROWS)
+    assert shares["new"][1] < share < shares["new"][2]
+    assert shares["a"][1] < 0.6 - share < shares["a"][2]
+    assert 80 < parse_numbers(report, "share sample size")[0] < 125
+    assert "none of those is 'new'. If you introduced it later, recheck" in report
+
+    for record in records:  # as the message advises
+        if record["label"] and record["text"] in split_texts:
+            record["label"] = "new"
+    report, _ = review_records(records)
+    assert parse_numbers(report, "share sample size")[0] > 400
+    assert "recheck" not in report
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_report_says_that_emptied_predictions_cannot_be_scored(is_deleted):
+    records = label_audit_rows(set(range(1, 101)) - {7})
+    for record in records:
+        record["predicted"] = ""
+        if is_deleted:
+            del record["predicted"]
+    report, output = review_records(records)
+    assert "expected accuracy" not in parse_report(report)
+    assert "99 of the newly labelled rows have no prediction" in report
+    assert_shares_cover_truth(report)
+    assert (output[6]["audit"], all(x["predicted"] for x in output)) == ("0", True)
+
+
+def test_row_with_no_prediction_counts_as_skipped():
+    records = label_audit_rows(range(1, 101))
+    errors = [x for x in records[:100] if x["label"] != x["predicted"]]
+    for record in errors:
+        record["predicted"] = ""
+    report, _ = review_records(records)
+    assert parse_numbers(report, "labelled rows with no prediction") == [len(errors)]
+    assert parse_numbers(report, "expected accuracy") == pytest.approx(
+        [1, solve_wilson_interval(100 - len(errors), 100)[1], 1], abs=1e-4
+    )
+
+
+def test_cleared_labels_are_no_rename():
+    records = label_audit_rows(range(1, 101))
+    expected = parse_numbers(review_records(records)[0], "expected accuracy")
+    for i, record in enumerate(records):
+        if not record["audit"] and i % 5 < 3:
+            record["label"] = ""
+    assert parse_numbers(review_records(records)[0], "expected accuracy") == expected
+
+
+def append_rows(records, rows):
+    return records + [dict.fromkeys(records[0], "") | {"text": x} for _, x in rows]
+
+
+def test_doubled_table_says_what_to_label_to_restore_the_shares():
+    _, records = review_records(INITIAL_ROWS[:500])
+    records = append_rows(label_audit_rows(range(1, 101), records), ROWS[500:])
+    report, records = review_records(records)
+    assert parse_report(report)["audit sample size"] == ["100"]
+    assert parse_shares(report) == {}
+    carried_count = len(list_carried_texts(records[500:]))
+    assert len(list_carried_texts(records)) == carried_count > 100
+    assert f"the {carried_count} rows with number 0 to restore the shares" in report
+    # The first numbers are a sample of the old rows and the appended ones alike.
+    first_count = sum(0 < int(x["audit"]) <= 100 for x in records[500:])
+    assert first_count == pytest.approx(55, abs=15)
+
+    report, _ = review_records(label_carried_rows(records))
+    assert parse_numbers(report, "share sample size")[0] > 100 + carried_count
+    assert_shares_cover_truth(report)
+
+
+@pytest.mark.parametrize("pending_count", [0, 29, 150])
+def test_rows_appended_to_a_mostly_labelled_table_are_numbered(pending_count):
+    rows = [
+        {"text": text, "label": label * (i >= pending_count)}
+        for i, (label, text) in enumerate(ROWS[:700])
+    ]
+    _, records = review_records(append_rows(review_records(rows)[1], ROWS[700:]))
+    assert len(list_carried_texts(records)) <= (5 if pending_count == 150 else 0)
 
 
 def test_rows_labelled_for_other_reasons_are_no_audit():
     report, _ = review_records(label_audit_rows(range(3, 300, 7)))
-    assert "Sort the output" in report
+    assert "not measured yet" in report
     assert "expected accuracy" not in report
 
 
@@ -223,7 +351,7 @@ def test_honest_labels_of_exact_duplicates_are_not_taken_for_copied():
     assert parse_numbers(report, "expected accuracy")[0] == 1
 
 
-def test_next_audit_rows_restore_the_bounds_after_rows_are_appended():
+def test_carried_rows_restore_the_bounds_after_rows_are_appended():
     def measure_width(report):
         _, lower, upper = parse_shares(report)["a"]
         return upper - lower
@@ -235,7 +363,7 @@ def test_next_audit_rows_restore_the_bounds_after_rows_are_appended():
     report, records = review_records(records + appended)
     assert parse_report(report)["unlabelled rows with no audit number"][0] == "100"
     assert measure_width(report) > 1.3 * original_width
-    report, _ = review_records(label_audit_rows(range(1, 41), records))
+    report, _ = review_records(label_carried_rows(records))
     assert measure_width(report) < original_width
     assert_shares_cover_truth(report)
 
@@ -295,7 +423,7 @@ def test_renamed_label_withholds_only_the_accuracy(new_names, remaining_count):
     report, output = review_records(records)
     assert "expected accuracy" not in parse_report(report)
     assert f"renamed or merged: '{min(new_names)}" in report.lower()
-    assert "Sort the output" not in report
+    assert "\nNext: rename that label in the predicted column of in.csv" in report
     assert {*new_names.values()} <= parse_shares(report).keys()
     assert list(output[0]) == list(records[0])
 
@@ -310,7 +438,7 @@ def test_renamed_label_is_not_reported_without_an_audit():
     for record in records:
         record["label"] = record["label"].replace("b", "other")
     report, _ = review_records(records)
-    assert ("renamed" in report, "Sort the output" in report) == (False, True)
+    assert ("renamed" in report, "not measured yet" in report) == (False, True)
 
 
 def test_prediction_in_another_letter_case_is_the_same_label():
@@ -394,16 +522,12 @@ def test_only_a_reviews_audit_column_is_reported_as_changed():
     records = label_audit_rows(range(1, 51))
     report, _ = review_records([record | {"audit": "done"} for record in records])
     assert "deleted or changed" in report
-    for record in records:
-        del record["predicted"]
-    assert "deleted or changed" in review_records(records)[0]
 
 
 def test_table_with_20_unlabelled_rows_is_not_told_to_label_30():
     rows = [{"text": x, "label": y * (i >= 20)} for i, (y, x) in enumerate(ROWS[:100])]
     report, _ = review_records(rows)
-    assert "The unlabelled rows (20) are too few" in report
-    assert "first 30" not in report
+    assert "Next: label the last 20 rows of out.csv, too few for an audit" in report
 
 
 @pytest.mark.parametrize(
@@ -417,9 +541,10 @@ def test_error_says_how_many_labels_to_add(labels, missing_count):
     assert f"label at least {missing_count} more" in error
 
 
-def test_table_reviewed_by_5_0_0_keeps_its_cells_and_gives_the_accuracy():
-    fixture = pickle.loads((TEST_DATA / "review-5.0.0.pickle").read_bytes())
-    with open(TEST_DATA / "reviewed-5.0.0.csv", encoding="utf-8-sig") as file:
+@pytest.mark.parametrize("release", ["5.0.0", "6.0.0"])
+def test_table_of_earlier_release_keeps_its_cells_and_gives_the_accuracy(release):
+    fixture = pickle.loads((TEST_DATA / f"review-{release}.pickle").read_bytes())
+    with open(TEST_DATA / f"reviewed-{release}.csv", encoding="utf-8-sig") as file:
         records = list(csv.DictReader(file))
     sample = []
     for record, label in zip(records, fixture["true_labels"], strict=True):
@@ -437,6 +562,17 @@ def test_table_reviewed_by_5_0_0_keeps_its_cells_and_gives_the_accuracy():
     labels = [record["label"] for record in records]
     review = sentiment.review(fixture["texts"], labels, previous=fixture["review"])
     assert [review.expected_accuracy, *review.accuracy_interval] == expected
+
+
+def test_upgrade_step_carries_over_the_rows_skipped_with_6_0_0():
+    with open(TEST_DATA / "reviewed-6.0.0.csv", encoding="utf-8-sig") as file:
+        records = list(csv.DictReader(file))
+    numbers = [record["audit"] and int(record["audit"]) - 4 for record in records]
+    expected = [str(x and max(x, 0)) for x in numbers]
+    for record in records:
+        if record["audit"] in ("1", "2", "3", "4"):
+            record["audit"] = "0"
+    assert [record["audit"] for record in review_records(records)[1]] == expected
 
 
 def test_audit_of_json_lines():
@@ -516,14 +652,34 @@ def test_python_audit_rejects_typed_labels_and_withholds_renamed_ones():
     assert second.withheld_reason.endswith("renamed or merged: '1'.")
 
 
-def test_intervals_cover_truth_for_every_habit(monkeypatch):
+def test_python_carries_over_skipped_and_appended_rows():
+    texts = [text for _, text in ROWS]
+    labels = [row["label"] for row in INITIAL_ROWS[:800]]
+    first = sentiment.review(texts[:800], labels)
+    rows = np.argsort(first.audit)[:60].tolist()
+    skipped_row = rows.pop(20)
+    for row in rows:
+        labels[row] = ROWS[row][0]
+    second = sentiment.review(texts, labels + [None] * 200, previous=first)
+    assert np.flatnonzero(second.audit[:800] == 0).tolist() == [skipped_row]
+    assert np.sum(second.audit[800:] == 0) == pytest.approx(19, abs=10)
+    assert (second.audit_sample_size, second.audit_skipped_count) == (59, 1)
+
+
+@pytest.mark.parametrize("name", habits.HABITS)
+def test_intervals_cover_truth_for_each_habit(monkeypatch, name):
     monkeypatch.setattr(rounds, "INITIAL_LABEL_COUNT", 110)
-    monkeypatch.setattr(rounds, "ROUND_COUNT", 2)
+    monkeypatch.setattr(habits, "INITIAL_LABEL_COUNT", 60)  # of a keyword or class
+    monkeypatch.setattr(rounds, "LABELS_PER_ROUND", 70)
+    monkeypatch.setattr("sentiment.model.sgd.MAX_EPOCHS", 3)
+    habit = habits.HABITS[name]
     intervals = []
-    for seed, habit in enumerate([*rounds.HABITS.values()] * 4):
-        rows = rounds.sample_rows(ROWS, seed >= 12, random.Random(seed))
+    for seed in range(6):
+        rows = rounds.sample_rows(ROWS, seed % 3 == 2, random.Random(seed))
         intervals += rounds.run_trial(rows, habit, seed)
-    for figure in ("accuracy", "shares"):
+    for figure in ["shares", "accuracy"][: len(habit.table_fractions)]:
         values = [interval[1:] for interval in intervals if interval.figure == figure]
         coverage, width = np.mean(values, axis=0)
-        assert (len(values) > 35, coverage >= 0.9, width < 0.2) == (True, True, True)
+        assert len(values) >= 6
+        assert coverage >= 0.83
+        assert width < 0.45

@@ -31,6 +31,17 @@ def test_released_review_loads(release):
     fixture = pickle.loads((TEST_DATA / f"review-{release}.pickle").read_bytes())
     review, texts = fixture["review"], fixture["texts"]
     assert [review.probabilities.tolist(), review.doubt.tolist()] == fixture["fields"]
+    assert review.predicted == [
+        review.model.labels[k] for k in np.argmax(fixture["fields"][0], axis=1)
+    ]
+    assert repr(review).startswith(f"Review of {len(texts)} rows")
+    if release == "6.0.0":
+        assert fixture["audit_fields"] == [
+            review.expected_accuracy,
+            review.accuracy_interval,
+            review.shares.tolist(),
+            review.share_skipped_count,
+        ]
     assert review.model.probabilities(texts) == pytest.approx(
         np.array(fixture["model_probabilities"])
     )
