@@ -3,10 +3,9 @@
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -19,9 +18,12 @@ from polarity_io.paths import (
     get_report_stream,
 )
 from polarity_io.writing import Content, write_files
-from sentiment.cli import reports, review_reports
+from sentiment.cli.input_reports import report_input
+from sentiment.cli.layout import Section, format_report, get_terminal_width
 from sentiment.cli.outputs import check_plot_paths, check_table_output
 from sentiment.cli.progress import show_progress
+from sentiment.cli.reports import report_evaluation, report_training
+from sentiment.cli.review_reports import report_review
 from sentiment.cli.term_reports import report_explanation, report_top_terms
 from sentiment.data.columns import ColumnSpec
 from sentiment.data.labels import LabelledDataset, build_dataset, find_unknown_labels
@@ -32,7 +34,7 @@ from sentiment.data.previous_review import (
 )
 from sentiment.data.reader import read_labelled_table
 from sentiment.data.reviewed_table import format_reviewed_table
-from sentiment.data.writer import OutputOptions, get_first_row_number
+from sentiment.data.writer import OutputOptions
 from sentiment.model.classifier import Model, Outcomes, load
 from sentiment.model.corpus import Corpus, build_corpus, group_texts
 from sentiment.model.metrics import build_outcomes
@@ -52,7 +54,7 @@ def run_train(args: Namespace) -> None:
             corpus = build_dataset_corpus(dataset, args.seed)
             model = train_on_corpus(corpus, args.balance, args.seed)
         model.save(args.model)
-    print_report(reports.report_training(model, dataset, args.balance), [args.model])
+    print_report(partial(report_training, model, dataset, args.balance), [args.model])
 
 
 def run_review(args: Namespace) -> None:
@@ -78,18 +80,12 @@ def run_review(args: Namespace) -> None:
         assert outcomes
         description = "labelled texts, each held out"
         files = render_plot(args, label_names, outcomes, description, review)
-        files[output_path] = format_reviewed_table(
+        files[output_path], escaped_count = format_reviewed_table(
             dataset, review, previous, OutputOptions(args.output, args.escape)
         )
         write_files(files, check_outputs)
-    first_row_number = get_first_row_number(dataset.source, args.output)
-    report = chain(
-        review_reports.report_output(dataset, args.output),
-        review_reports.report_audit(dataset, review, is_audit_lost(previous, dataset)),
-        reports.report_input(dataset, "from training only; they were predicted"),
-        reports.report_cross_validation(review.model, args.balance),
-        review_reports.report_doubtful_rows(dataset, review, first_row_number),
-    )
+    is_lost = is_audit_lost(previous, dataset)
+    report = partial(report_review, args, dataset, review, is_lost, escaped_count)
     print_report(report, [output_path])
 
 
@@ -110,20 +106,19 @@ def run_evaluate(args: Namespace) -> None:
         outcomes = build_outcomes(targets, probabilities, group_ids)
         files = render_plot(args, label_names, outcomes, "labelled rows")
         write_files(files, partial(check_plot_paths, args))
-    report = reports.report_evaluation(
-        model.label_names, unknown_labels, outcomes, losses
-    )
-    print_report(chain(report, reports.report_input(dataset)))
+    known_count = len(model.label_names)
+    report = partial(report_evaluation, label_names, known_count, outcomes, losses)
+    print_report(lambda width: [*report(width), report_input(dataset)])
 
 
 def run_explain(args: Namespace) -> None:
     check_paths([args.model])
-    print_report(report_explanation(load(args.model), args.text))
+    print_report(lambda _: report_explanation(load(args.model), args.text))
 
 
 def run_words(args: Namespace) -> None:
     check_paths([args.model])
-    print_report(report_top_terms(load(args.model), args.n))
+    print_report(lambda _: report_top_terms(load(args.model), args.n))
 
 
 def read_dataset(args: Namespace, model: Model | None = None) -> LabelledDataset:
@@ -181,7 +176,13 @@ def render_plot(
     return {args.plot: image}
 
 
-def print_report(rows: reports.Rows, output_paths: Iterable[str] = ()) -> None:
-    """Print to stdout, or to stderr if an output file is stdout."""
-    text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
-    get_report_stream(output_paths).write(text)
+def print_report(
+    build_sections: Callable[[int], Iterable[Section]], output_paths: Iterable[str] = ()
+) -> None:
+    """Print to stdout, or to stderr if an output file is stdout.
+
+    `build_sections` takes the width of the terminal, which is 0 for a pipe.
+    """
+    stream = get_report_stream(output_paths)
+    width = get_terminal_width(stream)
+    stream.write(format_report(build_sections(width), width))

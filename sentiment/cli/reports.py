@@ -1,229 +1,258 @@
-"""Build the reports that the commands print, as rows of cells.
+"""Report a model's metrics, for `train`, `review` and `evaluate`.
 
-The first cell of a row is a key that users parse, so its wording must not change.
-docs/reports.md lists the keys. A row with one cell is a sentence, and may change.
+docs/reports.md lists the keys. `width` is the terminal's, or 0 for a pipe.
 """
-
-from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import numpy as np
 
-from polarity_io.names import sanitize_name
+from polarity_io.names import quote_name
+from sentiment.cli.formatting import (
+    compute_ratio,
+    format_count,
+    format_estimate,
+    format_fractions,
+    format_percentages,
+)
+from sentiment.cli.input_reports import report_input
+from sentiment.cli.layout import Line, Section, build_sentence, measure_columns
 from sentiment.data.labels import LabelledDataset
 from sentiment.model import metrics
-from sentiment.model.classifier import Model, Outcomes
+from sentiment.model.classifier import Model, Outcomes, Summary
 
 MIN_RECALL = 0.5  # --balance is suggested for a label with a lower recall,
-MINORITY_RATIO = 0.8  # if it also has under this fraction of the majority's rows
+MINORITY_RATIO = 0.8  # if it also has under this fraction of the majority's texts,
+MIN_HINT_ROW_COUNT = 10  # but enough rows to be learnt
 MIN_RECURRING_FRACTION = 0.05  # of the held-out texts, for a second accuracy
 MAX_MATRIX_LABELS = 12
 MAX_LISTED_CONFUSIONS = 20
-MAX_LISTED_LABELS = 50
-MAX_EXCERPT_LENGTH = 60
-
-type Rows = Iterator[list[object]]
 
 
-def format_ratio(numerator: float, denominator: float) -> str:
-    return f"{numerator / denominator:.4f}" if denominator else "n/a"
+def build_metric_line(key: str, title: str, value: float) -> Line:
+    displayed = [title, *format_percentages([value]), "", ""]
+    return Line([key, *format_fractions([value])], displayed)
 
 
-def format_excerpt(text: str) -> str:
-    """Return the start of the text, on one line."""
-    start = sanitize_name(text[: 10 * MAX_EXCERPT_LENGTH])
-    if len(start) <= MAX_EXCERPT_LENGTH:
-        return start
-    return start[:MAX_EXCERPT_LENGTH] + "..."
-
-
-def report_input(dataset: LabelledDataset, *unlabelled_note: str) -> Rows:
-    """Report the columns that were read, and the rows that were not used."""
-    source = dataset.source
-    columns = zip(source.column_names, source.column_indices, strict=True)
-    for role, (name, index) in zip(["text", "label"], columns, strict=True):
-        yield [f"{role} column", name or index + 1]
-    if lines := source.table.format_preamble():
-        yield ["skipped above the header", lines]
-    if count := dataset.unlabelled_count:
-        yield ["rows with no label, left out", count, *unlabelled_note]
-    if count := dataset.textless_count:
-        yield ["rows with no text, left out", count]
-    yield from report_labels_by_line(
-        dataset,
-        dataset.excluded_labels,
-        key="a stray label, left out",
-        overflow_key="more stray labels, left out",
-    )
-    yield from report_labels_by_line(
-        dataset,
-        dataset.long_tail_labels,
-        key="a rare label, learnt",
-        overflow_key="more rare labels, learnt",
-    )
-
-
-def report_labels_by_line(
-    dataset: LabelledDataset, label_by_row: dict[int, str], key: str, overflow_key: str
-) -> Rows:
-    """List each label with its line numbers. Those past the limit are only counted."""
-    lines_by_label: dict[str, list[str]] = {}
-    for row, label in label_by_row.items():
-        line = f"line {dataset.get_line_number(row)}"
-        lines_by_label.setdefault(label, []).append(line)
-    for label, lines in islice(lines_by_label.items(), MAX_LISTED_LABELS):
-        yield [key, format_excerpt(label), ", ".join(lines)]
-    if len(lines_by_label) > MAX_LISTED_LABELS:
-        yield [overflow_key, len(lines_by_label) - MAX_LISTED_LABELS]
-
-
-def format_numbers(values: Iterable[float]) -> list[str]:
-    return [f"{value:.4f}" for value in values]
-
-
-def report_accuracy(
-    outcomes: Outcomes, row_count: int, new_text_rows: Iterable[list[object]] = ()
-) -> Rows:
+def report_accuracy(outcomes: Outcomes, row_count: int, title: str) -> Section:
     """Report the accuracy and its interval. `row_count` includes duplicates."""
-    accuracy, lower, upper = metrics.estimate_accuracy(outcomes)
-    yield ["accuracy", f"{accuracy:.4f}"]
-    yield from new_text_rows
+    accuracy, lower, upper = values = metrics.estimate_accuracy(outcomes)
+    displayed = [title, *format_estimate(values), f"{len(outcomes.targets):,}"]
+    yield Line(["accuracy", f"{accuracy:.4f}"], displayed)
     margin = max(accuracy - lower, upper - accuracy)  # the interval is not symmetric
-    yield ["95% margin", f"±{margin:.4f}", *format_numbers([lower, upper])]
+    yield Line(["95% margin", f"±{margin:.4f}", *format_fractions([lower, upper])])
     if duplicate_count := row_count - outcomes.group_count:
-        yield ["copies of a text, counted once in that margin", duplicate_count]
+        yield Line(["copies of a text, counted once in that margin", duplicate_count])
 
 
-def report_new_texts(outcomes: Outcomes, new_outcomes: Outcomes | None) -> Rows:
-    """Report the accuracy on the new texts, unless almost all of `outcomes` are new."""
-    new_count = len(new_outcomes.targets) if new_outcomes else 0
-    recurring_count = len(outcomes.targets) - new_count
-    if recurring_count / len(outcomes.targets) < MIN_RECURRING_FRACTION:
-        return
-    cells = ["n/a"] * 3
-    if new_outcomes:
-        cells = format_numbers(metrics.estimate_accuracy(new_outcomes))
-    yield ["accuracy on new texts", *cells, new_count]
-    yield [
-        "The accuracy and its margin count each distinct text once;"
-        " the accuracy on new texts (estimate, 95% bounds, count) is for texts "
-        "with no near-duplicate in it."
-    ]
+def report_baselines(confusion: np.ndarray, label_names: list[str]) -> Section:
+    """Report the two metrics that show whether an accuracy is due to one label."""
+    yield build_metric_line("macro-F1", "Macro-F1", metrics.compute_macro_f1(confusion))
+    supports = confusion.sum(axis=1)
+    title = f"Baseline: always {quote_name(label_names[supports.argmax()])}"
+    accuracy = supports.max() / supports.sum()
+    yield build_metric_line("always the commonest label", title, accuracy)
 
 
-def report_other_metrics(outcomes: Outcomes) -> Rows:
-    """Report the macro-F1, the majority baseline and the coverage table."""
-    confusion = metrics.compute_confusion_matrix(outcomes)
-    yield ["macro-F1", f"{metrics.compute_macro_f1(confusion):.4f}"]
-    majority_count = confusion.sum(axis=1).max()
-    yield ["always the commonest label", format_ratio(majority_count, confusion.sum())]
+def report_thresholds(outcomes: Outcomes) -> Section:
+    """Report the coverage and the accuracy of the most confident predictions."""
     correctness = metrics.compute_correctness(outcomes)
     confidence = metrics.compute_confidence(outcomes)
-    yield ["probability", "share of rows kept", "accuracy on those"]
+    yield Line(
+        ["probability", "share of rows kept", "accuracy on those"],
+        ["Predictions with a probability of", "Coverage", "Accuracy"],
+        "<>>",
+    )
     for threshold in metrics.CONFIDENCE_THRESHOLDS:
         kept = correctness[confidence >= threshold]
-        coverage = format_ratio(len(kept), len(correctness))
-        yield [f"at least {threshold}", coverage, format_ratio(kept.sum(), len(kept))]
+        values = len(kept) / len(correctness), compute_ratio(kept.sum(), len(kept))
+        key = f"at least {threshold}"
+        yield Line([key, *format_fractions(values)], [key, *format_percentages(values)])
 
 
-def report_cross_validation(model: Model, balance: bool) -> Rows:
-    """Report the held-out metrics, and suggest --balance where it would help."""
-    label_names, summary = model.label_names, model.summary
-    assert summary
-    outcomes = summary.held_out
-    if summary.grouped_text_count:
-        yield ["near-duplicate texts, grouped", summary.grouped_text_count]
-    confusion = np.zeros((len(label_names), len(label_names)))
-    if outcomes:
-        confusion = metrics.compute_confusion_matrix(outcomes)
-        yield [
-            f"Cross-validation on {len(outcomes.targets):,} of the labelled texts, "
-            "each held out from a temporary model. These figures are about the "
-            "labelled rows, and not about unlabelled ones:"
-        ]
-    correct_counts = confusion.diagonal()
-    supports = confusion.sum(axis=1)
-    yield ["label", "rows", "held-out recall"]
-    for k, name in enumerate(label_names):
-        recall = format_ratio(correct_counts[k], supports[k])
-        yield [name, summary.row_counts[k], recall]
+def report_held_out_metrics(
+    summary: Summary, confusion: np.ndarray, label_names: list[str]
+) -> Section:
+    outcomes, new_outcomes = summary.held_out, summary.held_out_new
     if not outcomes:
-        yield ["The distinct texts are too few to hold any out and measure the model."]
+        yield build_sentence(
+            "The distinct texts are too few to hold any out and measure the model."
+        )
         return
-    is_complete = len(outcomes.targets) == summary.unique_text_count
-    row_count = sum(summary.row_counts) if is_complete else len(outcomes.targets)
-    new_text_rows = report_new_texts(outcomes, summary.held_out_new)
-    yield from report_accuracy(outcomes, row_count, new_text_rows)
-    if summary.accuracy_with_repeats is not None:
-        yield ["accuracy with repeats", f"{summary.accuracy_with_repeats:.4f}"]
-    yield from report_other_metrics(outcomes)
-    is_minority = supports < MINORITY_RATIO * supports.max()
-    missed = np.flatnonzero(is_minority & (correct_counts < MIN_RECALL * supports))
-    if len(missed) and not balance:
-        yield [
-            f"Most texts labelled {label_names[missed[0]]!r} were missed. To predict "
-            "as if all labels were equally frequent, give --balance."
-        ]
+    text_count = len(outcomes.targets)
+    new_count = len(new_outcomes.targets) if new_outcomes else 0
+    is_complete = text_count == summary.unique_text_count
+    row_count = sum(summary.row_counts) if is_complete else text_count
+    notes = ["Each distinct text counts once, predicted by a model trained without it."]
+    yield Line((), ["Cross-validation", "Estimate", "95% interval", "Texts"], "<>>>")
+    yield from report_accuracy(outcomes, row_count, "Accuracy")
+    if text_count - new_count >= MIN_RECURRING_FRACTION * text_count:
+        values = (
+            metrics.estimate_accuracy(new_outcomes)
+            if new_outcomes
+            else np.full(3, np.nan)
+        )
+        yield Line(
+            ["accuracy on new texts", *format_fractions(values), new_count],
+            ["Accuracy on new texts", *format_estimate(values), f"{new_count:,}"],
+        )
+        notes.append("New texts are those with no near-duplicate in training.")
+    if (accuracy := summary.accuracy_with_repeats) is not None:
+        yield build_metric_line(
+            "accuracy with repeats", "Accuracy with repeats", accuracy
+        )
+        notes.append(
+            "With repeats: on further rows, if their texts repeat as these do."
+        )
+    yield from report_baselines(confusion, label_names)
+    yield from map(build_sentence, notes)
 
 
-def report_training(model: Model, dataset: LabelledDataset, balance: bool) -> Rows:
-    """Yield the report of `sentiment train`."""
+def report_recalls(
+    summary: Summary, confusion: np.ndarray, label_names: list[str], balance: bool
+) -> Section:
+    """Report each label's recall, and suggest --balance where it would help."""
+    if summary.grouped_text_count:
+        yield Line(["near-duplicate texts, grouped", summary.grouped_text_count])
+    supports = confusion.sum(axis=1)
+    recalls = np.array(
+        [*map(compute_ratio, confusion.diagonal(), supports, strict=True)]
+    )
+    yield Line(["label", "rows", "held-out recall"], ["Label", "Rows", "Recall"], "<>>")
+    for name, count, recall in zip(
+        label_names, summary.row_counts, recalls, strict=True
+    ):
+        yield Line(
+            [name, count, *format_fractions([recall])],
+            [name, f"{count:,}", *format_percentages([recall])],
+        )
+    is_missed = (recalls < MIN_RECALL) & (supports < MINORITY_RATIO * supports.max())
+    is_missed &= np.array(summary.row_counts) >= MIN_HINT_ROW_COUNT
+    if is_missed.any() and not balance:
+        yield build_sentence(
+            f"Most texts labelled {quote_name(label_names[is_missed.argmax()])} were "
+            "missed. --balance finds more of the rare labels, but lowers the accuracy."
+        )
+
+
+def report_cross_validation(model: Model, balance: bool, width: int) -> list[Section]:
+    names, summary = model.label_names, model.summary
+    assert summary
+    confusion = np.zeros((len(names), len(names)))
+    if summary.held_out:
+        confusion = metrics.compute_confusion_matrix(summary.held_out)
+    overall = report_held_out_metrics(summary, confusion, names)
+    by_label = report_recalls(summary, confusion, names, balance)
+    return [overall, by_label] if width else [by_label, overall]
+
+
+def report_training(
+    model: Model, dataset: LabelledDataset, balance: bool, width: int
+) -> list[Section]:
     summary = model.summary
     assert summary
     row_count = sum(summary.row_counts)
-    term_count = len(model.vocabulary)
-    yield [f"Learnt {term_count:,} terms from all {row_count:,} labelled texts."]
-    yield from report_input(dataset)
-    if duplicate_count := row_count - summary.unique_text_count:
-        yield ["copies of a text, counted once", duplicate_count]
-    yield from report_cross_validation(model, balance)
+    terms = format_count(len(model.vocabulary), "term")
+    introduction = [
+        build_sentence(f"Learnt {terms} from all {row_count:,} labelled rows."),
+        *report_input(dataset),
+    ]
+    if count := row_count - summary.unique_text_count:
+        sentence = f"Merged {format_count(count, 'row')} with an earlier duplicate."
+        introduction.append(Line(["copies of a text, counted once", count], [sentence]))
+    thresholds = report_thresholds(summary.held_out) if summary.held_out else ()
+    return [introduction, *report_cross_validation(model, balance, width), thresholds]
 
 
 def report_evaluation(
     label_names: list[str],
-    unknown_labels: list[str],
+    known_count: int,
     outcomes: Outcomes,
     losses: np.ndarray,
-) -> Rows:
-    """Yield the report of `sentiment evaluate`.
+    width: int,
+) -> list[Section]:
+    """Return the report of `sentiment evaluate`.
 
-    The columns of `outcomes` are the model's labels, then the unknown ones. `losses`
-    has the log-loss of each row whose label the model has.
+    The model has the first `known_count` of `label_names`. `losses` has the log-loss of
+    each row with one of those.
     """
     confusion = metrics.compute_confusion_matrix(outcomes).astype(int)
-    yield from report_accuracy(outcomes, len(outcomes.targets))
-    yield ["log-loss", format_ratio(losses.sum(), len(losses))]
-    for k, name in enumerate(unknown_labels, len(label_names)):
+    row_count = len(outcomes.targets)
+    (loss,) = format_fractions([compute_ratio(losses.sum(), len(losses))])
+    baselines = report_baselines(confusion, label_names)
+    overall = [
+        Line((), ["Evaluation", "Estimate", "95% interval", "Rows"], "<>>>"),
+        *report_accuracy(outcomes, row_count, "Accuracy"),
+        Line(["log-loss", loss], ["Log-loss", loss, "", ""]),
+        *(baselines if width else ()),
+    ]
+    if outcomes.group_count <= (1 - MIN_RECURRING_FRACTION) * row_count:
+        groups = format_count(outcomes.group_count, "group")
+        sentence = (
+            f"The texts form {groups} of near-duplicates, which widens the interval."
+        )
+        overall.append(Line((), [sentence]))
+    for k, name in enumerate(label_names[known_count:], known_count):
+        count = confusion[k].sum()
+        rows = format_count(count, "row")
         note = "counted as errors, and left out of the log-loss"
-        row_count = confusion[k].sum()
-        yield ["a label that the model lacks", name, f"{row_count} rows, {note}"]
+        sentence = f"The model lacks the label {quote_name(name)}: {rows} {note}."
+        overall.append(
+            Line(
+                ["a label that the model lacks", name, f"{count} rows, {note}"],
+                [sentence],
+            )
+        )
 
-    has_matrix = len(label_names) <= MAX_MATRIX_LABELS
-    headings = [f"predicted {name}" for name in label_names] if has_matrix else []
-    yield ["label", "precision", "recall", *headings, "F1", "support"]
-    for k, name in enumerate(label_names + unknown_labels):
-        correct_count = confusion[k, k]
-        predicted_count = confusion[:, k].sum()
-        support = confusion[k].sum()
-        yield [
-            name,
-            format_ratio(correct_count, predicted_count),
-            format_ratio(correct_count, support),
-            *confusion[k, : len(headings)],
-            format_ratio(2 * correct_count, predicted_count + support),
-            support,
-        ]
-    if not has_matrix:
-        yield from report_confusions(label_names + unknown_labels, confusion)
-    yield from report_other_metrics(outcomes)
+    matrix_names = label_names[:known_count] if known_count <= MAX_MATRIX_LABELS else []
+    matrix = [["Label (down), predicted (across)", *matrix_names]]
+    for name, counts in zip(
+        label_names, confusion[:, : len(matrix_names)], strict=True
+    ):
+        matrix.append([name, *(f"{count:,}" for count in counts)])
+    errors = report_confusions(label_names, confusion)
+    if matrix_names and not 0 < width < sum(measure_columns(matrix)):
+        errors = [Line((), row, "<") for row in matrix]
+    by_label = report_label_metrics(label_names, confusion, matrix_names)
+    return [
+        overall,
+        by_label,
+        errors,
+        () if width else baselines,
+        report_thresholds(outcomes),
+    ]
 
 
-def report_confusions(label_names: list[str], confusion: np.ndarray) -> Rows:
+def report_label_metrics(
+    label_names: list[str], confusion: np.ndarray, matrix_names: list[str]
+) -> Section:
+    """In a pipe, these lines also have the confusion matrix's first columns."""
+    headings = [f"predicted {name}" for name in matrix_names]
+    yield Line(
+        ["label", "precision", "recall", *headings, "F1", "support"],
+        ["Label", "Precision", "Recall", "F1", "Rows"],
+        "<>>>>",
+    )
+    for k, name in enumerate(label_names):
+        predicted_count, support = confusion[:, k].sum(), confusion[k].sum()
+        totals = predicted_count, support, (predicted_count + support) / 2
+        values = [compute_ratio(confusion[k, k], total) for total in totals]
+        precision, recall, f1 = format_fractions(values)
+        yield Line(
+            [name, precision, recall, *confusion[k, : len(headings)], f1, support],
+            [name, *format_percentages(values), f"{support:,}"],
+        )
+
+
+def report_confusions(label_names: list[str], confusion: np.ndarray) -> Section:
     """List the most frequent errors, for a confusion matrix too wide to print."""
     errors = confusion - np.diag(confusion.diagonal())
     order = np.argsort(-errors, axis=None, kind="stable")[: np.count_nonzero(errors)]
     if len(order):
-        yield ["most frequent confusions", "label", "predicted", "rows"]
+        yield Line(
+            ["most frequent confusions", "label", "predicted", "rows"],
+            ["Most confused label", "Predicted", "Rows"],
+            "<<>",
+        )
     for index in order[:MAX_LISTED_CONFUSIONS].tolist():
         i, j = divmod(index, len(label_names))
-        yield ["confusion", label_names[i], label_names[j], errors[i, j]]
+        names = label_names[i], label_names[j]
+        yield Line(["confusion", *names, errors[i, j]], [*names, f"{errors[i, j]:,}"])

@@ -16,11 +16,11 @@ def format_reviewed_table(
     review: Review,
     previous: PreviousReview | None,
     output: OutputOptions,
-) -> bytes:
+) -> tuple[bytes, int]:
     """Return the input table with the review's columns, in place of any previous ones.
 
     A delimited table keeps the input's encoding, so that the same options read it
-    again.
+    again. The second value is the number of cells escaped against formula injection.
     """
     reader = dataset.source.table.reader
     encoding = "utf-8" if is_utf_8(reader.encoding) else reader.encoding
@@ -38,14 +38,14 @@ def format_reviewed_table(
         review.probabilities.argmax(axis=1),
         [review.probabilities.max(axis=1), review.doubt],
     )
-    columns.append([f"{x:.0f}" if x > 0 else "" for x in review.audit.tolist()])
+    columns.append([f"{x:.0f}" if x >= 0 else "" for x in review.audit.tolist()])
     columns = clear_textless_rows(columns, dataset.texts)
     text = writer.format_header() + writer.format_rows(dataset.rows, columns)
     if writer.format is Format.JSON_LINES and encoding != "utf-8":
         # JSON is always UTF-8. As ASCII, it is also valid under --encoding cp1252.
-        return escape_non_ascii(text).encode()
+        return escape_non_ascii(text).encode(), 0
     try:
-        return text.encode(encoding)
+        return text.encode(encoding), writer.escaped_count
     except UnicodeEncodeError as error:  # an escape sequence in JSON can cause this
         raise InputError(
             f"{output.path}: {encoding} cannot encode {error.object[error.start]!r}; "

@@ -296,7 +296,7 @@ def test_review_preserves_json_lines_fields_and_missing_labels():
     records = [{"text": text, "label": y or None, "n": [1, 2]} for y, text in ROWS]
     write_file("in.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     result = run_command("sentiment", "review", "in.jsonl", "--output", "-")
-    assert "held out" in result.stderr
+    assert "held-out recall" in result.stderr
     for line, record in zip(result.stdout.splitlines(), records, strict=True):
         assert list(json.loads(line).items())[:-4] == list(record.items())
 
