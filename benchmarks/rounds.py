@@ -6,7 +6,6 @@ first table checks the audit's intervals, and the second compares ways to choose
 
 import random
 from collections.abc import Callable, Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -107,32 +106,30 @@ def review_table(
     return review._replace(texts_digest=previous.texts_digest)
 
 
-def summarize_intervals(intervals: list[Interval], figure: str) -> str:
-    """Return the table cells for one figure: the count, coverage and mean width."""
+def summarize_intervals(intervals: list[Interval], figure: str) -> list[str]:
+    """Return the count, the coverage and the mean width of one figure's intervals."""
     values = [interval[1:] for interval in intervals if interval.figure == figure]
     if not values:
-        return "0 | |"
+        return ["0", "n/a", "n/a"]
     coverage, width = np.mean(values, axis=0)
-    return f"{len(values)} | {coverage:.1%} | {width:.3f}"
+    return [str(len(values)), f"{coverage:.1%}", f"{width:.3f}"]
 
 
 def print_coverage_table(datasets: list[Rows]) -> None:
-    headings = "Coverage | Width"
-    print(f"\n| Habit | Duplicates | Accuracies | {headings} | Shares | {headings} |")
-    print("| --- | --- |" + " ---: |" * 6)
-    for (name, habit), has_duplicates in product(HABITS.items(), [False, True]):
-        intervals = []
-        for seed, rows in enumerate(datasets * TRIAL_COUNT):
-            sample = sample_rows(rows, has_duplicates, random.Random(seed))
-            intervals += run_trial(sample, habit, seed)
-        cells = [summarize_intervals(intervals, x) for x in ("accuracy", "shares")]
-        print(
-            f"| {name} | {'yes' if has_duplicates else 'no'}",
-            *cells,
-            sep=" | ",
-            end=" |\n",
-            flush=True,
-        )
+    """A cell has the value without duplicates, and then with them."""
+    print("\n| Habit | Accuracies | Coverage | Width | Shares | Coverage | Width |")
+    print("| --- |" + " ---: |" * 6)
+    for name, habit in HABITS.items():
+        summaries = []
+        for has_duplicates in (False, True):
+            intervals = []
+            for seed, rows in enumerate(datasets * TRIAL_COUNT):
+                sample = sample_rows(rows, has_duplicates, random.Random(seed))
+                intervals += run_trial(sample, habit, seed)
+            figures = "accuracy", "shares"
+            summaries.append([*summarize_intervals(intervals, x) for x in figures])
+        cells = map(", ".join, zip(*summaries, strict=True))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 # By name, the sort key of the unlabelled rows to label next.
