@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from polarity_io.names import sanitize_name
+from sentiment.cli.layout import shorten_text
 
 MAX_EXCERPT_LENGTH = 60
 
@@ -29,6 +30,11 @@ def format_estimate(values: Iterable[float]) -> list[str]:
 
 def format_count(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def quote_label(name: str) -> str:
+    """Quote a label or a column's name for a sentence."""
+    return f"'{shorten_text(sanitize_name(name), MAX_EXCERPT_LENGTH, keeps_end=True)}'"
 
 
 def format_excerpt(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from polarity_io.names import format_name_list, quote_name
-from sentiment.cli.formatting import format_count, format_excerpt
+from polarity_io.names import format_name_list
+from sentiment.cli.formatting import format_count, format_excerpt, quote_label
 from sentiment.cli.layout import Line, Section
 from sentiment.data.labels import LabelledDataset
 
@@ -17,7 +17,7 @@ def report_input(dataset: LabelledDataset, is_review: bool = False) -> Section:
     for role, (name, index) in zip(["text", "label"], columns, strict=True):
         yield Line([f"{role} column", name or index + 1])
         descriptions.append(
-            f"{role}s from column {quote_name(name) if name else index + 1}"
+            f"{role}s from column {quote_label(name) if name else index + 1}"
         )
     yield Line((), [f"Read the {' and the '.join(descriptions)}."])
     if lines := source.table.format_preamble():
@@ -37,7 +37,7 @@ def report_input(dataset: LabelledDataset, is_review: bool = False) -> Section:
     lines_by_label = list_lines_by_label(dataset, dataset.excluded_labels)
     for label, lines in islice(lines_by_label.items(), MAX_LISTED_LABELS):
         sentence = (
-            f"Left out {format_excerpt(lines)}: the label {quote_name(label)} is "
+            f"Left out {format_excerpt(lines)}: the label {quote_label(label)} is "
             "probably a typo or a repeated header."
         )
         yield Line(

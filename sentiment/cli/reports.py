@@ -5,13 +5,13 @@ docs/reports.md lists the keys. `width` is the terminal's, or 0 for a pipe.
 
 import numpy as np
 
-from polarity_io.names import quote_name
 from sentiment.cli.formatting import (
     compute_ratio,
     format_count,
     format_estimate,
     format_fractions,
     format_percentages,
+    quote_label,
 )
 from sentiment.cli.input_reports import report_input
 from sentiment.cli.layout import Line, Section, build_sentence, measure_columns
@@ -47,7 +47,7 @@ def report_baselines(confusion: np.ndarray, label_names: list[str]) -> Section:
     """Report the two metrics that show whether an accuracy is due to one label."""
     yield build_metric_line("macro-F1", "Macro-F1", metrics.compute_macro_f1(confusion))
     supports = confusion.sum(axis=1)
-    title = f"Baseline: always {quote_name(label_names[supports.argmax()])}"
+    title = f"Baseline: always {quote_label(label_names[supports.argmax()])}"
     accuracy = supports.max() / supports.sum()
     yield build_metric_line("always the commonest label", title, accuracy)
 
@@ -128,7 +128,7 @@ def report_recalls(
     is_missed &= np.array(summary.row_counts) >= MIN_HINT_ROW_COUNT
     if is_missed.any() and not balance:
         yield build_sentence(
-            f"Most texts labelled {quote_name(label_names[is_missed.argmax()])} were "
+            f"Most texts labelled {quote_label(label_names[is_missed.argmax()])} were "
             "missed. --balance finds more of the rare labels, but lowers the accuracy."
         )
 
@@ -194,7 +194,7 @@ def report_evaluation(
         count = confusion[k].sum()
         rows = format_count(count, "row")
         note = "counted as errors, and left out of the log-loss"
-        sentence = f"The model lacks the label {quote_name(name)}: {rows} {note}."
+        sentence = f"The model lacks the label {quote_label(name)}: {rows} {note}."
         overall.append(
             Line(
                 ["a label that the model lacks", name, f"{count} rows, {note}"],

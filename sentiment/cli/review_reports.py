@@ -81,7 +81,7 @@ def report_estimates(dataset: LabelledDataset, review: Review) -> Section:
     if review.accuracy_interval or review.shares is not None:
         yield Line(
             ["audit result", "estimate", "lower 95% bound", "upper 95% bound"],
-            ["Audit", "Estimate", "95% interval", "Labels", "Skipped"],
+            ["Audit", "Estimate", "95% interval", "Labels", "Missing"],
             "<>>>>",
         )
     if review.expected_accuracy is not None and review.accuracy_interval:

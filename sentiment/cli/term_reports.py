@@ -5,8 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from polarity_io.names import quote_name
-from sentiment.cli.formatting import format_fractions
+from sentiment.cli.formatting import format_fractions, quote_label
 from sentiment.cli.layout import Line, Section, build_sentence
 from sentiment.model.classifier import Model
 from sentiment.model.softmax import expand_binary_logits
@@ -34,7 +33,7 @@ def report_explanation(model: Model, text: str) -> list[Section]:
     label, probability, rival, contributions, bias = model.explain(text)
     label, rival = (model.label_names[model.labels.index(x)] for x in (label, rival))
     sentence = (
-        f"Predicted {quote_name(label)}, with a probability of {probability:.1%}."
+        f"Predicted {quote_label(label)}, with a probability of {probability:.1%}."
     )
     prediction = [Line([label, f"{probability:.4f}"], [sentence])]
     if not contributions:
@@ -50,8 +49,8 @@ def report_explanation(model: Model, text: str) -> list[Section]:
         cell = f"{weight:+.4f}"
         table.append(Line([cell, term, *describe_prefix(term)], [term, cell]))
     sentence = (
-        f"A positive weight favours {quote_name(label)}, and a negative one the "
-        f"runner-up, {quote_name(rival)}. The weights sum to the log-odds."
+        f"A positive weight favours {quote_label(label)}, and a negative one the "
+        f"runner-up, {quote_label(rival)}. The weights sum to the log-odds."
     )
     notes = [Line((), [sentence]), *report_first_prefix(term for term, _ in rows)]
     return [prediction, table, notes]
