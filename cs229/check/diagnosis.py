@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cs229.checker.cases import (
+from cs229.check.cases import (
     CASES,
     CheckCase,
     ExpectedPredictions,
     compute_expected_predictions,
     read_course_tables,
 )
-from cs229.checker.predictions import PredictionFile
+from cs229.check.predictions import PredictionFile
 from cs229.data.dataset import Dataset
 from cs229.poisson import PoissonRegression
 from polarity_io.errors import InputError

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cs229.checker.cases import (
+from cs229.check.cases import (
     CASES,
     CheckCase,
     ExpectedPredictions,
     compute_expected_predictions,
 )
-from cs229.checker.diagnosis import diagnose_mismatch, find_tables_by_row_count
-from cs229.checker.predictions import PredictionFile, read_predictions
+from cs229.check.diagnosis import diagnose_mismatch, find_tables_by_row_count
+from cs229.check.predictions import PredictionFile, read_predictions
 from cs229.gda import GDA
 from polarity_io.errors import CommandParser, InputError, run_program
 

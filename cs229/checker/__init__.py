@@ -1,1 +1,0 @@
-"""The expected predictions and the diagnoses of `python -m cs229.check`."""
