@@ -23,8 +23,8 @@ def estimate_parameters(
     phi = float(y.mean())
     mu_0 = (1 - y) @ x / np.sum(1 - y)
     mu_1 = y @ x / np.sum(y)
-    deviations = np.array([mu_0, mu_1])[y.astype(int)]
-    deviations -= x  # in place, to avoid a copy of x; the sign cancels in sigma
+    mu_y = np.array([mu_0, mu_1])[y.astype(int)]
+    deviations = np.subtract(x, mu_y, out=mu_y)  # in place, to save an (n, d) array
     sigma = deviations.T @ deviations / len(y)
     return phi, mu_0, mu_1, sigma
 
