@@ -14,8 +14,13 @@ from cs229.check.cases import (
     ExpectedPredictions,
     compute_expected_predictions,
 )
-from cs229.check.diagnosis import diagnose_mismatch, find_tables_by_row_count
-from cs229.check.predictions import PredictionFile, read_predictions
+from cs229.check.diagnosis import diagnose_mismatch, diagnose_row_count
+from cs229.check.predictions import (
+    PredictionFile,
+    find_figures,
+    find_unchecked_predictions,
+    read_predictions,
+)
 from cs229.gda import GDA
 from polarity_io.errors import CommandParser, InputError, run_program
 
@@ -25,7 +30,8 @@ OK_WITH_BALANCED_CLASSES = (
     "class counts; try the unbalanced example in docs/cs229-answers.md"
 )
 NOT_DONE = "not done yet"
-FIGURE_EXTENSIONS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
+NOT_SAVED = "not saved"
+NOT_COMPARED = "not compared"
 
 
 def describe_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> str:
@@ -44,11 +50,22 @@ def describe_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> 
     return f"{message}; {diagnosis}" if diagnosis else message
 
 
+def describe_missing_file(path: Path, case: CheckCase) -> str:
+    """Distinguish a problem that is not done from one that saves only figures."""
+    figure_names = find_figures(path)
+    if not figure_names or find_unchecked_predictions(path.parent):
+        return NOT_DONE
+    return (
+        f"{NOT_SAVED}: found the figure {figure_names[0]!r} but no predictions; save "
+        f"those for {case.evaluation_name} with np.savetxt({path.name!r}, predictions)"
+    )
+
+
 def check_prediction_file(path: Path, case: CheckCase) -> str:
     """Return the result to print after the file's name."""
     actual = read_predictions(path)
     if actual is None:
-        return NOT_DONE
+        return describe_missing_file(path, case)
     expected = compute_expected_predictions(path.parent, case)
     if expected.is_within_tolerance(actual.values):
         if case.model_class is GDA and expected.train.y.mean() == 0.5:
@@ -62,20 +79,8 @@ def check_prediction_file(path: Path, case: CheckCase) -> str:
         f"has {value_count:,} values for the {row_count:,} rows of "
         f"{case.evaluation_name}"
     )
-    if table_names := find_tables_by_row_count(path.parent, case, value_count):
-        message += f"; that is one for each row of {' or '.join(table_names)}"
-    return message
-
-
-def find_unchecked_predictions(directory: Path) -> list[str]:
-    """Return the *pred* files that may be predictions saved under another name."""
-    return sorted(
-        path.name
-        for path in directory.glob("*pred*", case_sensitive=False)
-        if path.is_file()
-        and path.suffix.lower() not in FIGURE_EXTENSIONS
-        and f"{directory.name}/{path.name}" not in CASES
-    )
+    diagnosis = diagnose_row_count(actual, case)
+    return f"{message}; {diagnosis}" if diagnosis else message
 
 
 def find_source_directory(directory: Path) -> Path:
@@ -107,7 +112,7 @@ def main() -> None:
         try:
             results[name] = check_prediction_file(directory / name, case)
         except InputError as error:  # continue with the remaining files
-            results[name] = f"not compared: {error}"
+            results[name] = f"{NOT_COMPARED}: {error}"
         print(f"{name}: {results[name]}")
 
     missing_names = [name for name, result in results.items() if result == NOT_DONE]
@@ -117,8 +122,11 @@ def main() -> None:
                 f"{subdirectory}: also contains {', '.join(map(repr, other_names))}; "
                 "only the file names above are checked"
             )
-    completed_results = set(results.values()) - {NOT_DONE}
-    if not completed_results or completed_results - {OK, OK_WITH_BALANCED_CLASSES}:
+    statuses = [result.partition(":")[0] for result in results.values()]
+    if unchecked_count := sum(map(statuses.count, (NOT_DONE, NOT_SAVED, NOT_COMPARED))):
+        print(f"not checked: {unchecked_count} of {len(CASES)} files")
+    completed_statuses = set(statuses) - {NOT_DONE, NOT_SAVED}
+    if not completed_statuses or completed_statuses - {OK, OK_WITH_BALANCED_CLASSES}:
         sys.exit(1)
 
 

@@ -54,10 +54,7 @@ class ExpectedPredictions(NamedTuple):
     train: Dataset
     evaluation: Dataset
     candidates: list[np.ndarray]  # h / alpha is correct with and without a cap at 1
-
-    @property
-    def tolerance(self) -> float:
-        return TOLERANCES[self.case.model_class]
+    tolerance: float
 
     def is_within_tolerance(self, values: np.ndarray) -> bool:
         return len(values) == len(self.evaluation.x) and any(
@@ -86,8 +83,9 @@ def compute_expected_predictions(
     except ValueError as error:
         raise train.source.build_error(str(error)) from None
     h = model.predict(evaluation.x)
+    tolerance = TOLERANCES[case.model_class]
     if not case.is_adjusted:
-        return ExpectedPredictions(case, train, evaluation, [h])
+        return ExpectedPredictions(case, train, evaluation, [h], tolerance)
 
     (valid,) = alpha_datasets
     if not (valid.y == 1).any():
@@ -96,4 +94,5 @@ def compute_expected_predictions(
     with translate_fit_errors(valid, valid.y):
         alpha = estimate_alpha(model, valid.x, valid.y)
     candidates = [h / alpha, adjust_probabilities(h, alpha)]
-    return ExpectedPredictions(case, train, evaluation, candidates)
+    # Dividing h by alpha also divides its error by alpha.
+    return ExpectedPredictions(case, train, evaluation, candidates, tolerance / alpha)

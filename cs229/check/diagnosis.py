@@ -15,7 +15,10 @@ from cs229.check.cases import (
 )
 from cs229.check.predictions import PredictionFile
 from cs229.data.dataset import Dataset
+from cs229.gda import GDA, compute_theta, estimate_parameters
 from cs229.poisson import PoissonRegression
+from cs229.safeguards.arrays import compute_logits, compute_sigmoid
+from cs229.safeguards.errors import SeparationError
 from polarity_io.errors import InputError
 from polarity_io.names import sanitize_name
 
@@ -31,9 +34,39 @@ TRUNCATION_MESSAGE = (
 @np.errstate(over="ignore")
 def diagnose_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> str:
     """Return the cause, or "". There must be one value for each row, and no NaN."""
-    if expected.case.model_class is PoissonRegression:
-        return diagnose_rates(actual, expected)
-    return diagnose_probabilities(actual, expected)
+    is_poisson = expected.case.model_class is PoissonRegression
+    diagnose_values = diagnose_rates if is_poisson else diagnose_probabilities
+    return diagnose_values(actual, expected) or diagnose_table(actual, expected.case)
+
+
+def diagnose_row_count(actual: PredictionFile, case: CheckCase) -> str:
+    """Return the cause of a wrong number of values, or ""."""
+    names = find_tables_by_row_count(actual.path.parent, case, len(actual.values))
+    if not names:
+        return ""
+    observation = f"that is one for each row of {' or '.join(names)}"
+    return diagnose_table(actual, case) or observation
+
+
+def diagnose_table(actual: PredictionFile, case: CheckCase) -> str:
+    """Name the tables whose correct predictions are the `actual` values, or "".
+
+    The values must be incorrect for the table of `case`.
+    """
+    names = []
+    directory = actual.path.parent
+    for name in find_tables_by_row_count(directory, case, len(actual.values)):
+        other_case = case._replace(evaluation_name=name)
+        with suppress(InputError):  # sanitizing changed the file's name
+            expected = compute_expected_predictions(directory, other_case)
+            if expected.is_within_tolerance(actual.values):
+                names.append(name)
+    if not names:
+        return ""
+    return (
+        f"it contains correct predictions for {' or '.join(names)}; "
+        f"predict {case.evaluation_name} instead"
+    )
 
 
 def diagnose_rates(actual: PredictionFile, expected: ExpectedPredictions) -> str:
@@ -71,7 +104,25 @@ def diagnose_probabilities(
         return "it contains 1 - p, the probability of class 0"
     if names := find_matching_cases(actual):
         return f"it contains the expected values of {' or '.join(names)}"
+    if expected.case.model_class is GDA and has_total_covariance(actual, expected):
+        return (
+            "its sigma is the covariance of all rows about their common mean; "
+            "subtract from each row the mean of its own class, and divide by n"
+        )
     return ""
+
+
+def has_total_covariance(actual: PredictionFile, expected: ExpectedPredictions) -> bool:
+    """Return whether the values are GDA's with np.cov(x) as sigma, over n or n - 1."""
+    phi, mu_0, mu_1, _ = estimate_parameters(expected.train.x, expected.train.y)
+    candidates = []
+    for ddof in (0, 1):
+        sigma = np.cov(expected.train.x, rowvar=False, ddof=ddof)
+        with suppress(SeparationError):  # collinear columns, which the course lacks
+            theta = compute_theta(phi, mu_0, mu_1, sigma)
+            logits = compute_logits(theta, expected.evaluation.x)
+            candidates.append(compute_sigmoid(logits))
+    return expected._replace(candidates=candidates).is_within_tolerance(actual.values)
 
 
 def is_truncated(actual: PredictionFile, expected: ExpectedPredictions) -> bool:

@@ -18,6 +18,7 @@ from tests.helpers.commands import (
 
 LOGREG = "linearclass/logreg_pred_1.txt"
 GDA = "linearclass/gda_pred_1.txt"
+NAIVE = "posonly/posonly_naive_pred.txt"
 ADJUSTED = "posonly/posonly_adjusted_pred.txt"
 POISSON = "poisson/poisson_pred.txt"
 
@@ -44,10 +45,10 @@ def fit_logreg(x, y, step_size=1, norm_order=1):
         theta += step
 
 
-def fit_gda(x, y, ddof=0):
+def fit_gda(x, y, ddof=0, is_total_covariance=False):
     x = x[:, 1:]
     mu_0, mu_1 = x[y == 0].mean(axis=0), x[y == 1].mean(axis=0)
-    deviations = x - np.where(y[:, None], mu_1, mu_0)
+    deviations = x if is_total_covariance else x - np.where(y[:, None], mu_1, mu_0)
     precision = np.linalg.inv(np.cov(deviations, rowvar=False, ddof=ddof))
     log_odds = np.log(y.mean() / (1 - y.mean()))
     theta_0 = log_odds + (mu_0 @ precision @ mu_0 - mu_1 @ precision @ mu_1) / 2
@@ -111,6 +112,8 @@ def check_incorrect_file(name, content):
         np.savetxt(f"src/{name}", content)
     results = run_checker(expected_status=1)
     result = results.pop(name)
+    if result.startswith("not compared"):
+        assert results.pop("not checked") == "1 of 8 files"
     assert list(results.values()) == ["ok"] * 7
     return result
 
@@ -141,6 +144,70 @@ def test_damped_newton_solution_passes(request, data_fixture, norm_order):
     fit_damped = partial(fit_logreg, step_size=0.01, norm_order=norm_order)
     solution = write_solution(request.getfixturevalue(data_fixture), fit_damped)
     assert run_checker(expected_status=0) == dict.fromkeys(solution, "ok")
+
+
+def test_adjusted_tolerance_is_divided_by_alpha(cs229_course_directory):
+    def fit_scaled(x, y):
+        return fit_logreg(x, y, step_size=3 / len(y))
+
+    solution = write_solution(cs229_course_directory, fit_scaled)
+    assert run_checker(expected_status=0) == dict.fromkeys(solution, "ok")
+    values = solution[ADJUSTED] + 0.012  # 2e-3 / alpha is 0.0116
+    assert check_incorrect_file(ADJUSTED, values).startswith("differs by up to 0.01")
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_alpha_from_another_table_fails(cs229_course_directory, split):
+    solution = write_solution(cs229_course_directory)
+    theta = fit_logreg(*load_dataset("posonly/train"))
+    x, y = load_dataset(f"posonly/{split}")
+    alpha = predict_probabilities(x[y == 1], theta).mean()
+    values = np.minimum(solution[NAIVE] / alpha, 1)
+    assert check_incorrect_file(ADJUSTED, values).startswith("differs by up to")
+
+
+@pytest.mark.parametrize(
+    ("name", "fit", "split"),
+    [(GDA, fit_gda, "test"), (LOGREG, fit_logreg, "test"), (GDA, fit_gda, "train")],
+)
+def test_predictions_for_another_table_name_it(
+    cs229_course_directory, name, fit, split
+):
+    write_solution(cs229_course_directory)
+    theta = fit(*load_dataset("linearclass/ds1_train"))
+    x, _ = load_dataset(f"linearclass/ds1_{split}")
+    assert check_incorrect_file(name, predict_probabilities(x, theta)).endswith(
+        f"; it contains correct predictions for ds1_{split}.csv; "
+        "predict ds1_valid.csv instead"
+    )
+    result = check_incorrect_file(name, predict_probabilities(x, 1.1 * theta))
+    assert "correct predictions" not in result
+
+
+def test_rates_for_another_table_name_it(solution):
+    header, *rows = read_file("src/poisson/valid.csv").splitlines()
+    write_file("src/poisson/test.csv", "\n".join([header, *rows[::-1]]))
+    result = check_incorrect_file(POISSON, solution[POISSON][::-1])
+    assert result.endswith("predictions for test.csv; predict valid.csv instead")
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+def test_total_covariance_is_diagnosed(cs229_course_directory, ddof):
+    write_solution(cs229_course_directory)
+    x, y = load_dataset("linearclass/ds1_train")
+    theta = fit_gda(x, y, ddof, is_total_covariance=True)
+    x_valid, _ = load_dataset("linearclass/ds1_valid")
+    result = check_incorrect_file(GDA, predict_probabilities(x_valid, theta))
+    assert "; its sigma is the covariance of all rows about their common mean" in result
+    for control_theta in (1.01 * theta, fit_gda(x, y, ddof=1)):
+        values = predict_probabilities(x_valid, control_theta)
+        assert ";" not in check_incorrect_file(GDA, values)
+
+
+def test_collinear_table_gets_no_covariance_diagnosis(solution):
+    rows = "1,1,0\n2,2,1\n3,3,0\n4,4,1\n"
+    write_file("src/linearclass/ds1_train.csv", f"x_1,x_2,y\n{rows}")
+    assert re.fullmatch("differs [^;]*", run_checker(expected_status=1)[GDA])
 
 
 def test_gda_predictions_do_not_pass_as_logreg(cs229_course_directory):
@@ -321,9 +388,34 @@ def test_missing_prediction_files_fail_only_if_all_are_missing(solution):
         if path.name not in ("ds1_train.csv", "ds1_valid.csv", Path(LOGREG).name):
             path.unlink()
     not_done = dict.fromkeys(solution, "not done yet")
-    assert run_checker(expected_status=0) == not_done | {LOGREG: "ok"}
+    assert run_checker(expected_status=0) == not_done | {
+        LOGREG: "ok",
+        "not checked": "7 of 8 files",
+    }
     Path("src", LOGREG).unlink()
-    assert run_checker(expected_status=1) == not_done
+    assert run_checker(expected_status=1) == not_done | {"not checked": "8 of 8 files"}
+
+
+def test_figures_without_predictions_are_reported(solution):
+    for path in [*Path("src/posonly").glob("*.txt"), Path("src", POISSON)]:
+        path.unlink()
+    write_file("src/posonly/2a.PNG", "a figure")
+    results = run_checker(expected_status=0)
+    assert results[NAIVE] == (
+        "not saved: found the figure '2a.PNG' but no predictions; save those for "
+        "test.csv with np.savetxt('posonly_naive_pred.txt', predictions)"
+    )
+    assert results[POISSON] == "not done yet"
+    assert list(results.items())[-1] == ("not checked", "4 of 8 files")
+
+
+def test_figure_beside_other_predictions_needs_a_matching_name(solution):
+    Path("src", GDA).unlink()
+    for name in ("logreg_pred_1.png", "gda_pred_2.png", "plot.png", "gda_1.py"):
+        write_file(f"src/linearclass/{name}", "")
+    assert run_checker(expected_status=0)[GDA] == "not done yet"
+    write_file("src/linearclass/GDA_ds1.pdf", "")
+    assert "the figure 'GDA_ds1.pdf' but" in run_checker(expected_status=0)[GDA]
 
 
 def test_label_at_probability_of_one_half_is_not_counted_as_incorrect(solution):
@@ -355,6 +447,7 @@ def test_other_prediction_files_are_listed_where_one_is_missing(solution):
         GDA: "not done yet",
         "linearclass": "also contains 'gda_ds1_Predictions.txt'; "
         "only the file names above are checked",
+        "not checked": "1 of 8 files",
     }
 
 
@@ -362,7 +455,8 @@ def test_unreadable_file_does_not_stop_remaining_checks(solution):
     Path("src", LOGREG).unlink()
     Path("src", LOGREG).mkdir()
     assert run_checker(expected_status=1) == dict.fromkeys(solution, "ok") | {
-        LOGREG: f"not compared: src/{LOGREG}: Is a directory"
+        LOGREG: f"not compared: src/{LOGREG}: Is a directory",
+        "not checked": "1 of 8 files",
     }
 
 

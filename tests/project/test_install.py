@@ -93,9 +93,8 @@ def test_cs229_check_runs_from_wheel(site_directory, cs229_synthetic_directory):
         f"poisson/{name}" for name in ("train.csv", "valid.csv", "poisson_pred.txt")
     ]
     run_expecting_success("cs229.poisson", *paths)
-    assert run_expecting_success(
-        "cs229.check", ".", PYTHONPATH=str(site_directory)
-    ).endswith(": ok\n")
+    report = run_expecting_success("cs229.check", ".", PYTHONPATH=str(site_directory))
+    assert "poisson_pred.txt: ok\n" in report
 
 
 def test_student_scripts_in_working_directory_are_not_imported(site_directory):
