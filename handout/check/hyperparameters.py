@@ -35,6 +35,11 @@ TEST_SERIES = {
 CANDIDATE_STEP_SIZES = np.geomspace(1e-6, 10, 701)
 MAX_EPOCHS = 100
 RATIO_TOLERANCE = 0.015  # either label is accepted if the two sums are this close
+# The simulation omits the bias, so a step size of 0.1 can measure as 0.105 or more.
+UNDIVIDED_STEP_INFLATION = 1.1
+# A wide range of estimates can include the other handout's step size by chance, so that
+# rule is diagnosed only if the whole range is within this factor of it.
+STEP_RULE_MAX_FACTOR = 1.5
 
 STEP_RULE_DIAGNOSES = {  # by the rule that a script follows instead of the expected one
     StepRule.UNDIVIDED: (
@@ -244,9 +249,9 @@ def check_step_size(
     expected = trainer.step_rule.compute_step_size(example_count)
     if not step_mask.any() or is_step_size_consistent(step_mask, expected):
         return []
-    # The simulation omits the bias, which at a step size of 0.1 inflates the estimate.
     is_undivided = trainer.step_rule is StepRule.UNDIVIDED
-    if is_undivided and is_step_size_consistent(step_mask, 1.1 * expected):
+    inflated = UNDIVIDED_STEP_INFLATION * expected
+    if is_undivided and is_step_size_consistent(step_mask, inflated):
         return []
     train, test = build_probe_examples()
     padding = [(i % 2, list(range(10_000, 10_010))) for i in range(len(train))]
@@ -271,7 +276,7 @@ def check_step_size(
     if (
         is_step_size_consistent(step_mask, other_step_size)
         and is_step_size_consistent(control_mask, other_control_size)
-        and other_step_size / 1.5 < low <= high < other_step_size * 1.5
+        and max(other_step_size / low, high / other_step_size) < STEP_RULE_MAX_FACTOR
     ):
         return [Finding(Code.STEP_RULE, observation, STEP_RULE_DIAGNOSES[other_rule])]
     diagnosis = (
