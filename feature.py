@@ -61,8 +61,8 @@ def main() -> None:
 
 
 # --------------------------------------------------------------------------------------
-# The assignment ends here. Below are the command line, the --build-dict option, and
-# the validated input and output that lr.py shares.
+# Above is the algorithm. Below are the assignment's arguments and the file parsing and
+# output that lr.py shares, and the additions: input validation and --build-dict.
 # --------------------------------------------------------------------------------------
 
 Output = Tuple[str, Iterable[object]]  # a path, and the lines to write to it

@@ -115,8 +115,8 @@ def main() -> None:
 
 
 # --------------------------------------------------------------------------------------
-# The assignment ends here. Below are the command line, the --history option, the epoch
-# counter, and the parsing and validation of the input.
+# Above is the algorithm. Below are the assignment's arguments and feature parsing, and
+# the additions: input validation, --learning-rate, --history and the epoch counter.
 # --------------------------------------------------------------------------------------
 
 FEATURE_PATTERN = (
