@@ -14,13 +14,8 @@ from cs229.check.cases import (
     ExpectedPredictions,
     compute_expected_predictions,
 )
-from cs229.check.diagnosis import diagnose_mismatch, diagnose_row_count
-from cs229.check.predictions import (
-    PredictionFile,
-    find_figures,
-    find_unchecked_predictions,
-    read_predictions,
-)
+from cs229.check.diagnosis import diagnose_mismatch, diagnose_table
+from cs229.check.predictions import PredictionFile, read_predictions
 from cs229.gda import GDA
 from polarity_io.errors import CommandParser, InputError, run_program
 
@@ -32,6 +27,7 @@ OK_WITH_BALANCED_CLASSES = (
 NOT_DONE = "not done yet"
 NOT_SAVED = "not saved"
 NOT_COMPARED = "not compared"
+FIGURE_EXTENSIONS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
 
 def describe_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> str:
@@ -50,14 +46,18 @@ def describe_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> 
     return f"{message}; {diagnosis}" if diagnosis else message
 
 
-def describe_missing_file(path: Path, case: CheckCase) -> str:
+def describe_missing_file(path: Path) -> str:
     """Distinguish a problem that is not done from one that saves only figures."""
-    figure_names = find_figures(path)
-    if not figure_names or find_unchecked_predictions(path.parent):
+    # Beside other predictions, the name must match: *gda*1* for gda_pred_1.txt.
+    name_pattern = path.stem.replace("_pred", "").replace("_", "*")
+    pattern = f"*{name_pattern}*" if any(path.parent.glob("*_pred*.txt")) else "*"
+    paths = path.parent.glob(pattern, case_sensitive=False)
+    figures = [file.name for file in paths if file.suffix.lower() in FIGURE_EXTENSIONS]
+    if not figures or find_unchecked_predictions(path.parent):
         return NOT_DONE
     return (
-        f"{NOT_SAVED}: found the figure {figure_names[0]!r} but no predictions; save "
-        f"those for {case.evaluation_name} with np.savetxt({path.name!r}, predictions)"
+        f"{NOT_SAVED}: found the figure {min(figures)!r} but no predictions; "
+        f"save them with np.savetxt({path.name!r}, predictions)"
     )
 
 
@@ -65,7 +65,7 @@ def check_prediction_file(path: Path, case: CheckCase) -> str:
     """Return the result to print after the file's name."""
     actual = read_predictions(path)
     if actual is None:
-        return describe_missing_file(path, case)
+        return describe_missing_file(path)
     expected = compute_expected_predictions(path.parent, case)
     if expected.is_within_tolerance(actual.values):
         if case.model_class is GDA and expected.train.y.mean() == 0.5:
@@ -79,8 +79,19 @@ def check_prediction_file(path: Path, case: CheckCase) -> str:
         f"has {value_count:,} values for the {row_count:,} rows of "
         f"{case.evaluation_name}"
     )
-    diagnosis = diagnose_row_count(actual, case)
+    diagnosis = diagnose_table(actual, case)
     return f"{message}; {diagnosis}" if diagnosis else message
+
+
+def find_unchecked_predictions(directory: Path) -> list[str]:
+    """Return the *pred* files that may be predictions saved under another name."""
+    return sorted(
+        path.name
+        for path in directory.glob("*pred*", case_sensitive=False)
+        if path.is_file()
+        and path.suffix.lower() not in FIGURE_EXTENSIONS
+        and f"{directory.name}/{path.name}" not in CASES
+    )
 
 
 def find_source_directory(directory: Path) -> Path:

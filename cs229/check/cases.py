@@ -63,21 +63,16 @@ class ExpectedPredictions(NamedTuple):
         )
 
 
-def read_course_tables(paths: list[Path], case: CheckCase) -> list[Dataset]:
-    """Read the columns that the starter code uses. The training table comes first."""
-    feature_count = 4 if case.model_class is PoissonRegression else 2
-    options = ReadOptions(case.label, [f"x_{j + 1}" for j in range(feature_count)])
-    return read_regression_datasets(list(map(str, paths)), options)
-
-
 def compute_expected_predictions(
     directory: Path, case: CheckCase
 ) -> ExpectedPredictions:
-    """Fit this project's model to the student's copy of the tables."""
-    paths = [directory / case.train_name, directory / case.evaluation_name]
+    """Fit this project's model to the starter's columns of the student's tables."""
+    paths = [str(directory / case.train_name), str(directory / case.evaluation_name)]
     if case.is_adjusted:
-        paths.append(directory / "valid.csv")
-    train, evaluation, *alpha_datasets = read_course_tables(paths, case)
+        paths.append(str(directory / "valid.csv"))
+    feature_count = 4 if case.model_class is PoissonRegression else 2
+    options = ReadOptions(case.label, [f"x_{j + 1}" for j in range(feature_count)])
+    train, evaluation, *alpha_datasets = read_regression_datasets(paths, options)
     try:
         model = case.model_class().fit(train.x, train.y)
     except ValueError as error:

@@ -11,13 +11,11 @@ from cs229.check.cases import (
     CheckCase,
     ExpectedPredictions,
     compute_expected_predictions,
-    read_course_tables,
 )
 from cs229.check.predictions import PredictionFile
 from cs229.data.dataset import Dataset
-from cs229.gda import GDA, compute_theta, estimate_parameters
+from cs229.gda import GDA, compute_theta
 from cs229.poisson import PoissonRegression
-from cs229.safeguards.arrays import compute_logits, compute_sigmoid
 from cs229.safeguards.errors import SeparationError
 from polarity_io.errors import InputError
 from polarity_io.names import sanitize_name
@@ -37,36 +35,6 @@ def diagnose_mismatch(actual: PredictionFile, expected: ExpectedPredictions) -> 
     is_poisson = expected.case.model_class is PoissonRegression
     diagnose_values = diagnose_rates if is_poisson else diagnose_probabilities
     return diagnose_values(actual, expected) or diagnose_table(actual, expected.case)
-
-
-def diagnose_row_count(actual: PredictionFile, case: CheckCase) -> str:
-    """Return the cause of a wrong number of values, or ""."""
-    names = find_tables_by_row_count(actual.path.parent, case, len(actual.values))
-    if not names:
-        return ""
-    observation = f"that is one for each row of {' or '.join(names)}"
-    return diagnose_table(actual, case) or observation
-
-
-def diagnose_table(actual: PredictionFile, case: CheckCase) -> str:
-    """Name the tables whose correct predictions are the `actual` values, or "".
-
-    The values must be incorrect for the table of `case`.
-    """
-    names = []
-    directory = actual.path.parent
-    for name in find_tables_by_row_count(directory, case, len(actual.values)):
-        other_case = case._replace(evaluation_name=name)
-        with suppress(InputError):  # sanitizing changed the file's name
-            expected = compute_expected_predictions(directory, other_case)
-            if expected.is_within_tolerance(actual.values):
-                names.append(name)
-    if not names:
-        return ""
-    return (
-        f"it contains correct predictions for {' or '.join(names)}; "
-        f"predict {case.evaluation_name} instead"
-    )
 
 
 def diagnose_rates(actual: PredictionFile, expected: ExpectedPredictions) -> str:
@@ -114,14 +82,13 @@ def diagnose_probabilities(
 
 def has_total_covariance(actual: PredictionFile, expected: ExpectedPredictions) -> bool:
     """Return whether the values are GDA's with np.cov(x) as sigma, over n or n - 1."""
-    phi, mu_0, mu_1, _ = estimate_parameters(expected.train.x, expected.train.y)
+    model = GDA().fit(expected.train.x, expected.train.y)
     candidates = []
     for ddof in (0, 1):
         sigma = np.cov(expected.train.x, rowvar=False, ddof=ddof)
         with suppress(SeparationError):  # collinear columns, which the course lacks
-            theta = compute_theta(phi, mu_0, mu_1, sigma)
-            logits = compute_logits(theta, expected.evaluation.x)
-            candidates.append(compute_sigmoid(logits))
+            model.theta = compute_theta(model.phi, model.mu_0, model.mu_1, sigma)
+            candidates.append(model.predict(expected.evaluation.x))
     return expected._replace(candidates=candidates).is_within_tolerance(actual.values)
 
 
@@ -169,14 +136,18 @@ def find_matching_cases(actual: PredictionFile) -> list[str]:
     return names
 
 
-def find_tables_by_row_count(
-    directory: Path, case: CheckCase, row_count: int
-) -> list[str]:
-    """Return the tables that the student may have predicted by mistake."""
+def diagnose_table(actual: PredictionFile, case: CheckCase) -> str:
+    """Name the tables that the student may have predicted by mistake, or return ""."""
     names = []
-    for path in sorted(directory.glob("*.csv", case_sensitive=False)):
+    for path in sorted(actual.path.parent.glob("*.csv", case_sensitive=False)):
+        other_case = case._replace(evaluation_name=path.name)
         with suppress(InputError):  # an unrelated or unreadable file
-            _, dataset = read_course_tables([directory / case.train_name, path], case)
-            if len(dataset.x) == row_count:
-                names.append(sanitize_name(path.name))
-    return names
+            expected = compute_expected_predictions(path.parent, other_case)
+            name = sanitize_name(path.name)
+            if expected.is_within_tolerance(actual.values):
+                return f"it correctly predicts {name} instead of {case.evaluation_name}"
+            if len(expected.evaluation.x) == len(actual.values):
+                names.append(name)
+    if not names or case.evaluation_name in names:
+        return ""
+    return f"that is one for each row of {' or '.join(names)}"

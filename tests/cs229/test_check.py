@@ -177,18 +177,17 @@ def test_predictions_for_another_table_name_it(
     theta = fit(*load_dataset("linearclass/ds1_train"))
     x, _ = load_dataset(f"linearclass/ds1_{split}")
     assert check_incorrect_file(name, predict_probabilities(x, theta)).endswith(
-        f"; it contains correct predictions for ds1_{split}.csv; "
-        "predict ds1_valid.csv instead"
+        f"; it correctly predicts ds1_{split}.csv instead of ds1_valid.csv"
     )
     result = check_incorrect_file(name, predict_probabilities(x, 1.1 * theta))
-    assert "correct predictions" not in result
+    assert "correctly predicts" not in result
 
 
 def test_rates_for_another_table_name_it(solution):
     header, *rows = read_file("src/poisson/valid.csv").splitlines()
     write_file("src/poisson/test.csv", "\n".join([header, *rows[::-1]]))
     result = check_incorrect_file(POISSON, solution[POISSON][::-1])
-    assert result.endswith("predictions for test.csv; predict valid.csv instead")
+    assert result.endswith("; it correctly predicts test.csv instead of valid.csv")
 
 
 @pytest.mark.parametrize("ddof", [0, 1])
@@ -402,8 +401,8 @@ def test_figures_without_predictions_are_reported(solution):
     write_file("src/posonly/2a.PNG", "a figure")
     results = run_checker(expected_status=0)
     assert results[NAIVE] == (
-        "not saved: found the figure '2a.PNG' but no predictions; save those for "
-        "test.csv with np.savetxt('posonly_naive_pred.txt', predictions)"
+        "not saved: found the figure '2a.PNG' but no predictions; save them "
+        "with np.savetxt('posonly_naive_pred.txt', predictions)"
     )
     assert results[POISSON] == "not done yet"
     assert list(results.items())[-1] == ("not checked", "4 of 8 files")
