@@ -55,6 +55,7 @@ class ScriptChecker:
         self.match_count = 0
         self.is_complete = True  # whether every run on the course data wrote its files
         self.has_timed_out = False
+        self.always_crashes = True  # on the course data
 
     def print_findings(self, findings: Iterable[Finding]) -> None:
         """Print and record each finding that has not been printed yet."""
@@ -96,6 +97,7 @@ class ScriptChecker:
             outputs,
             get_final_argument(self.name, dataset, model),
         )
+        self.always_crashes &= failure is not None and failure.code is Code.CRASH
         if failure:
             self.has_timed_out = failure.code in TIMEOUT_STATUSES
             print_line(f"{case_name}: {TIMEOUT_STATUSES.get(failure.code, 'failed')}")

@@ -36,6 +36,20 @@ REMOVED_NUMPY_NAMES = """
     asfarray alen rank msort cast chararray recfromcsv recfromtxt RankWarning
     VisibleDeprecationWarning itemset ptp tostring
 """
+# Exceptions that Python 3 raises for code that is correct in Python 2.
+PYTHON_2_PATTERN = re.compile(
+    r"Missing parentheses in call to '(print|exec)'"
+    r"|for >>: 'builtin_function_or_method'"
+    r"|name '(xrange|raw_input|unicode|unichr|basestring|reduce)' is not defined"
+    r"|(dict|OrderedDict|Counter)' object .* '(iteritems|iterkeys|itervalues|has_key)'"
+    r"|(TextIOWrapper|csv.reader|_iterator|generator)' object has no attribute 'next'"
+    r"|'(map|filter|zip|dict_(keys|values|items))' "
+    r"(has no len|object (is not subscriptable|does not support indexing))"
+    r"|'(itertools|sys|string)' has no attribute '(izip|maxint|maketrans)'"
+    r"|cannot import name 'izip'|No module named '(cPickle|c?StringIO)'"
+    # Python 3.6 quotes these statements, and says only "invalid syntax".
+    r"""|  (print +[\w"']|(except|raise) [\w.]+,).*\n *\^+\nSyntaxError"""
+)
 VERSION_HINT = (
     "so the script may work on the autograder; run it on those versions with --python"
 )
@@ -55,7 +69,8 @@ def describe_crash(
     module_match = MISSING_MODULE_PATTERN.search(exception)
     module = module_match[1].partition(".")[0] if module_match else ""
     diagnosis = (
-        diagnose_missing_module(exception, interpreter)
+        diagnose_python_2(output)
+        or diagnose_missing_module(exception, interpreter)
         or diagnose_hard_coded_path(exception, script)
         or diagnose_removed_numpy_name(exception, interpreter)
         or diagnose_fork_dependence(output, interpreter)
@@ -65,6 +80,12 @@ def describe_crash(
     return Finding(
         Code.CRASH, observation, diagnosis, Category.EXECUTION, module, exception_type
     )
+
+
+def diagnose_python_2(output: str) -> str:
+    if PYTHON_2_PATTERN.search(output.rpartition("Traceback")[2]):
+        return "that code works only in Python 2; the autograder runs Python 3.6"
+    return ""
 
 
 def diagnose_missing_module(exception: str, interpreter: Interpreter) -> str:

@@ -92,7 +92,7 @@ class FormatRule(NamedTuple):
     """A regular expression that matches a format error, and the text to report."""
 
     pattern: str
-    problem: str  # follows "line N"; {!r} is replaced with the matched text
+    problem: str  # follows "line N"; {!r} is the matched text, {line!r} its line
     expected: str
 
 
@@ -121,6 +121,7 @@ def check_format(
     for rule in rules + COMMON_FORMAT_RULES:
         if match := re.search(rule.pattern, text, re.MULTILINE):
             line_number = text.count("\n", 0, match.start()) + 1
-            problem = rule.problem.format(match[0].strip()[:30])
+            line = text.split("\n")[line_number - 1][:60]
+            problem = rule.problem.format(match[0].strip()[:30], line=line)
             message = f"line {line_number} {problem}; expected {rule.expected}"
             yield build_format_finding(f"{file_kind} {rule.pattern}", message)

@@ -17,13 +17,14 @@ from handout.check.findings import (
 
 NUMBER_PATTERN = re.compile(r"-?\d+(?:\.(\d*))?(?:e[-+]?\d+)?")
 LABEL_FORMAT_RULES = [
-    FormatRule(r"^[01]\.0*(e\+0+)?(?=\s|\Z)", "is {!r}", "0 or 1"),
-    FormatRule(r"True|False", "is {!r}", "0 or 1"),
-    FormatRule(r"[][,]|\d[ \t]+\d", "has {!r}", "only one label per line"),
-    FormatRule(r"0\.0*[1-9]\d*", "is {!r}", "the label 0 or 1, not a probability"),
-    FormatRule(r"\A[01]{2,}$", "is {!r}", "a newline after each label"),
-    FormatRule(r"-1", "is {!r}", "0 or 1"),
+    FormatRule(r"^[01]\.0*(e\+0+)?(?=\s|\Z)", "is {line!r}", "0 or 1"),
+    FormatRule(r"True|False", "is {line!r}", "0 or 1"),
+    FormatRule(r"[][,]|\d[ \t]+\d", "is {line!r}", "only one label per line"),
+    FormatRule(r"0\.0*[1-9]\d*", "is {line!r}", "the label 0 or 1, not a probability"),
+    FormatRule(r"\A[01]{2,}$", "is {line!r}", "a newline after each label"),
+    FormatRule(r"-1", "is {line!r}", "0 or 1"),
 ]
+LIST_PATTERN = re.compile(r".*|\w*\(?\[+[^][]*\]+.*")  # one line, or a printed array
 METRICS_TEMPLATE = "error(train): #\nerror(test): #"  # each # is a number
 
 
@@ -44,6 +45,7 @@ def parse_labels(text: str) -> list[int]:
     if re.fullmatch(r"[01]+\s*", text):  # no separators
         return list(map(int, text.strip()))
     numeric_text = text.replace("True", "1").replace("False", "0")
+    numeric_text = re.sub(r"(int|float)\d+", "", numeric_text)  # as in np.int64(1)
     matches = NUMBER_PATTERN.finditer(numeric_text)
     return [int(float(match[0]) > 0.5) for match in matches]
 
@@ -55,14 +57,34 @@ def parse_metrics(text: str) -> list[ReportedMetric]:
     ]
 
 
+def find_invalid_line(text: str) -> Finding | None:
+    """Report the first line without exactly one value, unless `text` is a list.
+
+    In "[0.25]: 1", either value could be the label, so the labels cannot be counted.
+    """
+    if LIST_PATTERN.fullmatch(text.strip()):
+        return None
+    for line_number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and len(parse_labels(line)) != 1:
+            message = f"line {line_number} is {line[:60]!r}; expected only 0 or 1"
+            return build_format_finding("invalid label", message)
+    return None
+
+
 def check_label_format(text: str) -> Iterator[Finding]:
-    return check_format(text, "labels", LABEL_FORMAT_RULES)
+    if finding := find_invalid_line(text):
+        yield finding
+    yield from check_format(text, "labels", [] if finding else LABEL_FORMAT_RULES)
 
 
 def check_labels(text: str, expected: list[int]) -> Iterator[Finding]:
     yield from check_label_format(text)
     actual = parse_labels(text)
     if len(actual) != len(expected):
+        if find_invalid_line(text):
+            observation = "its labels are not checked, as not every line has one"
+            yield Finding(Code.UNCHECKED, observation, category=Category.NOTE)
+            return
         observation = f"it has {len(actual):,} labels for {len(expected):,} examples"
         yield Finding(Code.LABEL_COUNT, observation)
     pairs = enumerate(zip(actual, expected, strict=False), 1)

@@ -1,5 +1,6 @@
 """Run a student's script in a temporary directory, with a timeout."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -19,6 +20,9 @@ from handout.check.interpreter import Interpreter
 
 OUTPUT_TAIL_BYTES = 50_000  # of stdout and stderr together
 MAX_FILE_BYTES = 20_000_000  # the largest reference file has 3 million
+PR_SET_CHILD_SUBREAPER = 36  # from linux/prctl.h
+MEASURES_WORKERS = sys.platform in ("linux", "win32")  # Windows uses wall time
+CPU_TIME_NOTE = "" if MEASURES_WORKERS else " (worker processes are not measured)"
 ENVIRONMENT_OVERRIDES = {
     "MPLBACKEND": "Agg",  # so that plt.show() does not block
     "PYTHON_COLORS": "0",  # no escape codes in tracebacks, even with FORCE_COLOR set
@@ -111,9 +115,9 @@ class Script(NamedTuple):
             observation += f"; {SPEED_HINTS[self.path.name]}"
             return Finding(Code.TIMEOUT, observation, category=Category.EXECUTION)
         observation += (
-            f", but used only {cpu_seconds:.1f} s of CPU time, so this run is not "
-            "checked; if the machine is busy, run python -m handout.check with "
-            f"--time-limit {5 * self.timeout_seconds:g}"
+            f", but used only {cpu_seconds:.1f} s of CPU time{CPU_TIME_NOTE}, so this "
+            "run is not checked; if the machine is busy, run python -m handout.check "
+            f"with --time-limit {5 * self.timeout_seconds:g}"
         )
         return Finding(Code.INCONCLUSIVE_TIMEOUT, observation, category=Category.NOTE)
 
@@ -139,6 +143,10 @@ def run_process(
     command: list[str], directory: Path, timeout_seconds: float
 ) -> tuple[int | None, str]:
     """Return the exit status, which is None after a timeout, and the output's tail."""
+    # A process's CPU time counts only once its parent waits for it, so become the
+    # parent of the workers that the script leaves behind, and wait for them too.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
     process = subprocess.Popen(
         command,
         bufsize=0,
@@ -178,3 +186,7 @@ def kill_process_tree(process: subprocess.Popen) -> None:
         command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
         subprocess.run(command, capture_output=True)
     process.wait()
+    if sys.platform == "linux":
+        with suppress(ChildProcessError):  # no child is left in the process group
+            while True:
+                os.waitpid(-process.pid, 0)

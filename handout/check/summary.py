@@ -3,17 +3,20 @@
 from handout.check.checker import ScriptChecker
 from handout.check.expected import StepRule
 from handout.check.findings import Category, Code
-from handout.check.runner import SPEED_HINTS
+from handout.check.runner import CPU_TIME_NOTE, SPEED_HINTS
 
 RUNTIME_BUDGET_SECONDS = 60  # the assignment's limit per model on the large data
+SCOPE_NOTE = (
+    "This checker covers the sparse bag-of-words task of Spring 2021 and earlier "
+    "semesters, not a later semester's word2vec, GloVe or dense features."
+)
 
 
 def format_runtime(seconds_by_script: dict[str, float]) -> str:
     """Compare the scripts' total CPU time with the assignment's limit."""
     total = sum(seconds_by_script.values())
-    line = (
-        f"  both scripts took {total:.1f} s of the {RUNTIME_BUDGET_SECONDS} s allowed"
-    )
+    allowed = f"{RUNTIME_BUDGET_SECONDS} s allowed{CPU_TIME_NOTE}"
+    line = f"  both scripts took {total:.1f} s of the {allowed}"
     if total <= RUNTIME_BUDGET_SECONDS:
         return line
     slowest = max(seconds_by_script, key=seconds_by_script.__getitem__)
@@ -65,8 +68,11 @@ def format_summary(feature_checker: ScriptChecker, lr_checker: ScriptChecker) ->
     lines += [f"  {name + ':':15}{status}" for name, status in statuses.items()]
     failed_names = [name for name, status in statuses.items() if status != "no errors"]
     has_errors = any(finding.category is not Category.NOTE for finding in findings)
+    always_crashes = any(checker.always_crashes for checker in checkers)
     if match_count == file_count and has_errors:
         lines.append("The files match, but the errors at the top still need fixing.")
     elif failed_names == ["Output format"]:
         lines.append("The results are correct; the files differ only in format.")
+    elif always_crashes and not match_count and "Features" in failed_names:
+        lines.append(SCOPE_NOTE)
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from handout.check.findings import Code, Finding
 from handout.check.predictions import (
     check_label_format,
     check_metrics_format,
+    find_invalid_line,
     parse_labels,
 )
 from handout.check.probes import ProbeError, run_probe
@@ -51,6 +52,8 @@ class Trainer:
         predictions = parse_labels(label_texts[1])
         label_count = len(predictions)
         if label_count != len(test):
+            if format_finding := find_invalid_line(label_texts[1]):
+                raise ProbeError(format_finding.add_context("label file"))
             observation = (
                 f"it writes {label_count} labels for {len(test)} test examples"
             )

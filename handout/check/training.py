@@ -85,6 +85,8 @@ def find_unlearned_positions(trainer: Trainer) -> list[str]:
         if middle + labels[6:] == 4 * [0, 1]:  # so the unseen words are not the cause
             diagnosis = "it learns or predicts the opposite label; is a sign wrong?"
             raise ProbeError(Finding(Code.LEARNING, observation, diagnosis))
+        if len(set(labels)) == 1:
+            check_training_has_effect(trainer, labels[0])
         hint = (
             "check that theta starts at 0, that the bias has the same step size as "
             "the other weights, and that a probability above 0.5 gives 1"
@@ -98,6 +100,22 @@ def find_unlearned_positions(trainer: Trainer) -> list[str]:
         raise ProbeError(Finding(Code.LEARNING, observation))
     results = {"first": first, "last": last}
     return [position for position, actual in results.items() if actual != [1, 0]]
+
+
+def check_training_has_effect(trainer: Trainer, constant_label: int) -> None:
+    """Raise ProbeError if even long training leaves every label at `constant_label`.
+
+    This run outweighs the other causes of a constant label: initial weights of up to 1,
+    a large bias, and a threshold of 0.5 on the logit.
+    """
+    train = [(1, list(range(1, 500))), (0, list(range(501, 1_000)))] * 2
+    if set(trainer.predict(train, train, epoch_count=30)) == {constant_label}:
+        observation = (
+            f"every label is {constant_label}, even for its training examples; check "
+            "that the trained weights are the ones used to predict. If they are, check "
+            "that it compares the probability with 0.5"
+        )
+        raise ProbeError(Finding(Code.LEARNING, observation))
 
 
 def probe_learning(trainer: Trainer) -> Iterator[Finding]:

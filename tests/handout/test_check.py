@@ -9,17 +9,20 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from handout.check.expected import compute_undivided_outputs
 from handout.check.findings import Code
 from handout.check.runner import RunResult, Script
 from handout.check.summary import format_runtime
 from tests.helpers.commands import (
+    ENVIRONMENT,
     ROOT,
     require_linux,
     run_command,
     run_expecting_error,
     start_process,
+    write_file,
 )
 from tests.helpers.solution import (
     check_working_directory,
@@ -30,6 +33,8 @@ from tests.helpers.solution import (
 )
 
 SUMMARY_NAMES = ["Execution", "Features", "Learning", "Error rates", "Output format"]
+SCOPE_TEXT = "not a later semester's word2vec, GloVe or dense features.\n"
+DENSE_LR = "import numpy, sys; numpy.loadtxt(sys.argv[1])"
 
 
 def parse_summary(report):
@@ -62,9 +67,9 @@ def is_lr_on_course_data(script, inputs, _):
 def test_project_scripts_pass_the_check(handout_directory):
     result = run_command("handout.check", ROOT)
     assert (result.returncode, result.stdout.count(" ok")) == (0, 2 + 24)
-    assert result.stdout.endswith(
-        " s of the 60 s allowed\n\n24 of 24 files match the course's.\n"
-    )
+    *_, runtime_line, _, last_line = result.stdout.splitlines()
+    assert " s of the 60 s allowed" in runtime_line
+    assert last_line == "24 of 24 files match the course's."
 
 
 def test_make_check_forwards_undivided_step_and_autograder_python(
@@ -143,6 +148,82 @@ def test_skipped_probes_are_listed_and_no_cause_is_claimed(small_data_only):
     assert "correct for its own labels, so fix the labels first" in report
     assert "cause:" not in report
     assert "  Features:      not fully checked\n" in report
+
+
+@pytest.mark.parametrize(("comparison", "label"), [(">=", 1), (">", 0)])
+def test_prediction_with_untrained_weights_is_reported(
+    small_data_only, comparison, label
+):
+    status, report = run_checker(
+        before_inner_loop="if not epoch: initial, theta = theta, theta.copy()",
+        is_positive=f"initial[x].sum() {comparison} 0",
+    )
+    assert status == 1
+    assert f"  every label is {label}, even for its training examples; check" in report
+    assert "that the trained weights are the ones used to predict" in report
+    assert "theta starts at 0" not in report
+
+
+def test_constant_label_from_a_logit_threshold_keeps_its_hint(small_data_only):
+    _, report = run_checker(is_positive="get_logit(x) > 0.5")
+    assert "a probability above 0.5 gives 1" in report
+    assert "trained weights" not in report
+
+
+def test_label_line_with_two_values_is_quoted_and_not_counted(small_data_only):
+    status, report = run_checker(label_text=r"'[0.25]: 1\n' * len(labels)")
+    assert status == 1
+    assert re.findall("format error: (.*)", report) == [
+        "line 1 is '[0.25]: 1'; expected only 0 or 1"
+    ]
+    assert not re.search(r"\d labels", report)
+    assert parse_summary(report)[2] == "not fully checked"
+
+
+def test_wrapped_array_of_labels_is_counted(small_data_only):
+    _, report = run_checker(label_text="str(np.array(4 * labels))")
+    assert "it writes 48 labels for 12 test examples" in report
+
+
+def test_python_2_solution_is_diagnosed(small_data_only):
+    status, report = run_checker(
+        candidates="dict(counts.iteritems())", lr_setup="1 / 0"
+    )
+    assert status == 1
+    assert re.findall(r"(\w+Error).*\n    cause: (.*)", report) == [
+        (
+            "AttributeError",
+            "that code works only in Python 2; the autograder runs Python 3.6",
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    "slots",
+    [
+        {"feature_setup": "import sys; open(sys.argv[9], 'w')"},
+        {"feature_text": r"'1.000000\t-0.250000\n' * len(rows)"},
+    ],
+    ids=["feature.py crashes", "feature.py writes dense rows"],
+)
+def test_later_semesters_solution_gets_the_scope(small_data_only, slots):
+    status, report = run_checker(lr_setup=DENSE_LR, **slots)
+    assert status == 1
+    assert report.endswith(SCOPE_TEXT)
+
+
+@pytest.mark.parametrize(
+    "slots",
+    [
+        {"lr_setup": DENSE_LR, "value": "1.0"},
+        {"lr_setup": DENSE_LR, "is_infrequent": "True"},
+        {"kept": "kept[::-1]", "step": "-1"},
+    ],
+    ids=["correct features", "some files match", "no crash"],
+)
+def test_sparse_solution_does_not_get_the_scope(small_data_only, slots):
+    status, report = run_checker(**slots)
+    assert (status, SCOPE_TEXT in report) == (1, False)
 
 
 def test_missing_outputs_on_course_data_leave_categories_not_fully_checked(
@@ -284,8 +365,59 @@ def test_cpu_time_of_a_killed_script_is_measured():
     assert run_source("while True: pass", timeout_seconds=0.5).cpu_seconds > 0.01
 
 
+@require_linux("subreaper")
+def test_runtime_includes_worker_processes(handout_directory):
+    write_solution()
+    os.rename("feature.py", "solution.py")
+    write_file(
+        "feature.py",
+        """
+import multiprocessing, sys, time
+def work(seconds):
+    while time.process_time() < seconds: pass
+if __name__ == "__main__":
+    if "large" in sys.argv[1] and sys.argv[8] == "1":
+        multiprocessing.Pool(1).map(work, [5])
+    import solution
+""",
+    )
+    status, report = check_working_directory()
+    assert status == 0
+    assert float(re.search(r"scripts took (\S+) s", report)[1]) >= 5
+    assert "not measured" not in report
+
+
+@require_linux("subreaper")
+@pytest.mark.parametrize("start_method", ["fork", "forkserver", "spawn"])
+def test_cpu_time_of_a_killed_scripts_worker_is_measured(start_method):
+    result = run_source(f"""
+import multiprocessing, os, signal, time
+def work(script_pid):
+    while time.process_time() < 1: pass
+    os.kill(script_pid, signal.SIGKILL)  # as a timeout does
+    while True: pass
+if __name__ == "__main__":
+    multiprocessing.get_context({start_method!r}).Pool(1).map(work, [os.getpid()])
+""")
+    assert result.cpu_seconds > 0.9
+
+
+def test_unmeasured_worker_time_is_stated_on_macos():
+    code = """
+import numpy, sys, urllib.request  # these depend on the real platform
+sys.platform = "darwin"
+from handout.check import runner, summary
+from handout.check.interpreter import find_interpreter
+script = runner.Script(runner.Path("lr.py"), find_interpreter(sys.executable), 120)
+print(script.describe_timeout("", 1).observation)
+print(summary.format_runtime({"lr.py": 1}))
+"""
+    output = subprocess.check_output([sys.executable, "-c", code], env=ENVIRONMENT)
+    assert output.count(b" (worker processes are not measured)") == 2
+
+
 def test_runtime_above_60_seconds_gives_a_hint_for_the_slower_script():
-    assert format_runtime({"feature.py": 58, "lr.py": 1}).endswith("60 s allowed")
+    assert "too slow" not in format_runtime({"feature.py": 58, "lr.py": 1})
     line = format_runtime({"feature.py": 58, "lr.py": 3})
     assert "too slow; in feature.py, check that it looks up words in a dict" in line
 

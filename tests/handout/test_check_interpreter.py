@@ -51,6 +51,25 @@ LEGACY_SCRIPTS = {
         "by fork",
     ),
 }
+PYTHON_2_SCRIPTS = [
+    "{}.iteritems()",
+    "import collections; collections.defaultdict().has_key(1)",
+    "import collections; collections.OrderedDict().iterkeys()",
+    "xrange(1)",
+    "reduce(max, [1])",
+    "print 'text'",
+    "print len('text')",
+    "import sys; print >> sys.stderr, 'text'",
+    "if False:\n    raise ValueError, 'text'",
+    "open(__file__).next()",
+    "import csv; csv.reader(['a']).next()",
+    "len(map(int, '1'))",
+    "{1: 1}.keys()[0]",
+    "import sys; sys.maxint",
+    "import string; string.maketrans",
+    "from itertools import izip",
+    "import cPickle",
+]
 
 
 def get_failure(source, **options):
@@ -85,6 +104,18 @@ def test_legacy_scripts_run_on_autograder_python(autograder_python):
     )
 
 
+@pytest.mark.parametrize("source", PYTHON_2_SCRIPTS)
+def test_python_2_code_is_diagnosed(source):
+    assert "only in Python 2;" in get_failure(source).diagnosis
+
+
+def test_python_2_code_is_diagnosed_on_autograder_python(autograder_python):
+    interpreter = find_interpreter(autograder_python)
+    for source in [*PYTHON_2_SCRIPTS, "try: pass\nexcept OSError, error: pass"]:
+        diagnosis = get_failure(source, interpreter=interpreter).diagnosis
+        assert "only in Python 2;" in diagnosis, source
+
+
 def test_removed_modules_exist_only_on_autograder_python(autograder_python):
     code = "import pkgutil; print(*(module.name for module in pkgutil.iter_modules()))"
     names = subprocess.check_output([autograder_python, "-c", code], text=True).split()
@@ -103,6 +134,14 @@ def test_removed_numpy_names_exist_on_autograder_python(autograder_python):
     "source",
     [
         "import numpy as np; np.zeroes(1)",
+        "[].iteritems()",
+        "{}.itemz()",
+        "file.close()",
+        "len(word for word in [])",
+        "print('text'",
+        "print ('text') 1",
+        "print = 1 1",
+        "try: xrange\nexcept NameError: 1 / 0",
         "import numpy as np; np.ones(1).int()",
         "import numpy as np; np.ones(1).product()",
         DEFINE_WORKER + MAIN_GUARD + "    mp.Pool(1).map(int, ['a'])",

@@ -167,6 +167,16 @@ LR_BUGS = {
     ),
     "hard-coded size": Bug({"size": "39176"}, Code.DICTIONARY_SIZE, "or its size;"),
     "float labels": Bug({"label_type": "float"}, Code.FORMAT, observation="is '1.0'"),
+    "list of numpy labels": Bug(
+        {"label_text": r"str([f'np.int64({label})' for label in labels]) + '\n'"},
+        Code.FORMAT,
+        observation="line 1 is \"['np.int64(1)', 'np.int64(0)',",
+    ),
+    "header above labels": Bug(
+        {"label_text": r"'\n'.join(map(str, ['label', *labels])) + '\n'"},
+        Code.FORMAT,
+        observation="line 1 is 'label';",
+    ),
     "str(error)": Bug(
         {"error_text": "str(error)"}, Code.FORMAT, observation="not str(error)"
     ),
@@ -216,6 +226,21 @@ BLOCKING_LR_BUGS = {
         Code.LEARNING,
         observation="labels 0 and 0",
     ),
+    "initial weights of 1": Bug(
+        {"initial_weights": "([1.0] * (size + 1))"},
+        Code.LEARNING,
+        observation="labels 1 and 1; check that theta starts at 0",
+    ),
+    "probability threshold 0": Bug(
+        {"is_positive": "sigmoid(get_logit(x)) > 0"},
+        Code.LEARNING,
+        observation="compares the probability with 0.5",
+    ),
+    "words as labels": Bug(
+        {"label_text": r"''.join(['no\n', 'yes\n'][label] for label in labels)"},
+        Code.FORMAT,
+        observation="line 1 is 'yes'; expected only 0 or 1",
+    ),
     "random start": Bug(
         {"initial_weights": RANDOM_WEIGHTS},
         Code.LEARNING,
@@ -238,6 +263,8 @@ LR_COMBINATIONS = [
     ),
     (LISTS, ["no newline after labels", "no newline after metrics"]),
     (LISTS, ["bias is last word", "float labels"]),
+    (LISTS, ["header above labels", "no bias"]),
+    (LISTS, ["list of numpy labels", "predicts validation set"]),
     (LISTS, ["bias is first word", "hard-coded size", "str(error)"]),
     (LISTS, ["metric name", "skips first example"]),
     (LISTS, ["bias is last word", "no newline after labels", "too many epochs"]),
