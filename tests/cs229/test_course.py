@@ -162,6 +162,10 @@ def test_documented_debug_values_match_first_iterations(course, monkeypatch):
         assert iteration_count == expected_iteration_count
         vectors.append(theta)
 
+    x, y = load_csv(course / "featuremaps/train.csv").T
+    vectors.append(LinearModel(3).fit(x, y).theta)
+    assert vectors[-1] == pytest.approx(np.polyfit(x, y, 3)[::-1])
+
     x, y = load_design_matrix(course / "linearclass/ds1_train.csv")
     model = GDA().fit(x[:500, 1:], y[:500])
     vectors += [[model.phi], model.mu_0, model.mu_1, *model.sigma, model.theta]
