@@ -9,7 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers.commands import ENVIRONMENT, ROOT, read_file, write_file
+from tests.helpers.commands import (
+    ENVIRONMENT,
+    ROOT,
+    SAMPLE_DIRECTORY,
+    read_file,
+    run_expecting_success,
+    write_file,
+)
 
 PAGES = [
     "README.md",
@@ -60,6 +67,17 @@ def test_readme_commands_succeed_and_give_documented_error_rates(
     assert f"| Sample, Model 1 | {train_error} | {test_error} |" in read_file(
         ROOT / "README.md"
     )
+
+
+@pytest.mark.parametrize("model", [1, 2])
+def test_readme_review_gives_documented_feature_row(model):
+    page_text = read_file(ROOT / "README.md")
+    label, text = re.search(r"^Review +(\d) +(.*)", page_text, re.M).groups()
+    inputs = 3 * [write_file("reviews", f"{label}\t{text}\n")]
+    dictionary = SAMPLE_DIRECTORY / "dict.txt"
+    run_expecting_success("feature", *inputs, dictionary, "a", "b", "c", model)
+    documented_row = re.search(rf"^Model {model} +(.*)", page_text, re.M)[1]
+    assert read_file("a").split() == documented_row.split()
 
 
 def test_classifier_workflow_gives_documented_predictions(checkout):
