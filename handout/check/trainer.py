@@ -52,8 +52,6 @@ class Trainer:
         predictions = parse_labels(label_texts[1])
         label_count = len(predictions)
         if label_count != len(test):
-            if format_finding := find_invalid_line(label_texts[1]):
-                raise ProbeError(format_finding.add_context("label file"))
             observation = (
                 f"it writes {label_count} labels for {len(test)} test examples"
             )
@@ -63,6 +61,8 @@ class Trainer:
                 _, text, _ = self.run_script(splits, epoch_count)
                 if len(parse_labels(text)) == 2 * label_count:
                     diagnosis = "it predicts the validation examples"
+            if not diagnosis and (line_error := find_invalid_line(label_texts[1])):
+                raise ProbeError(line_error.add_context("label file"))
             raise ProbeError(Finding(Code.LABEL_COUNT, observation, diagnosis))
         return predictions
 

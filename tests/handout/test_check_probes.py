@@ -264,6 +264,7 @@ LR_COMBINATIONS = [
     (LISTS, ["no newline after labels", "no newline after metrics"]),
     (LISTS, ["bias is last word", "float labels"]),
     (LISTS, ["header above labels", "no bias"]),
+    (LISTS, ["header above labels", "predicts validation set"]),
     (LISTS, ["list of numpy labels", "predicts validation set"]),
     (LISTS, ["bias is first word", "hard-coded size", "str(error)"]),
     (LISTS, ["metric name", "skips first example"]),
