@@ -408,7 +408,7 @@ def test_figures_without_predictions_are_reported(solution):
     assert list(results.items())[-1] == ("not checked", "4 of 8 files")
 
 
-def test_figure_beside_other_predictions_needs_a_matching_name(solution):
+def test_figure_needs_a_matching_name_if_other_predictions_exist(solution):
     Path("src", GDA).unlink()
     for name in ("logreg_pred_1.png", "gda_pred_2.png", "plot.png", "gda_1.py"):
         write_file(f"src/linearclass/{name}", "")
