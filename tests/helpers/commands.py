@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 TEST_DATA = ROOT / "tests" / "data"
 SAMPLE_DIRECTORY = ROOT / "handout" / "sample"
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT)}
+TIMEOUT_SECONDS = 120
 
 # Every warning is an error, but one library may use what another has deprecated.
 PACKAGES = ["cs229", "handout", "plots", "polarity_io", "sentiment"]
@@ -40,10 +41,29 @@ def build_command(module, *arguments):
     return [sys.executable, *WARNING_OPTIONS, "-m", module, *map(str, arguments)]
 
 
+class ProcessWithTimeout(subprocess.Popen):
+    """A process whose `with` block fails after TIMEOUT_SECONDS, even in a read."""
+
+    def __enter__(self):
+        self.previous_handler = signal.signal(signal.SIGALRM, self.raise_timeout)
+        signal.alarm(TIMEOUT_SECONDS)
+        return self
+
+    def __exit__(self, *exception):
+        try:
+            super().__exit__(*exception)  # waits for the process
+        finally:
+            signal.alarm(0)
+            signal.signal(signal.SIGALRM, self.previous_handler)
+
+    def raise_timeout(self, *_):
+        self.kill()
+        raise subprocess.TimeoutExpired(self.args, TIMEOUT_SECONDS)
+
+
 def start_process(module, *arguments, **options):
-    return subprocess.Popen(
-        build_command(module, *arguments), env=ENVIRONMENT, **options
-    )
+    command = build_command(module, *arguments)
+    return ProcessWithTimeout(command, env=ENVIRONMENT, **options)
 
 
 def run_command(module, *arguments, stdin="", **process_options):
@@ -101,7 +121,7 @@ def run_in_process(module, *arguments):
 
 
 def run_subprocess(
-    module, *arguments, stdin="", shell='"$@"', timeout=120, **variables
+    module, *arguments, stdin="", shell='"$@"', timeout=TIMEOUT_SECONDS, **variables
 ):
     """Run `module` as "$@" in the script `shell`, with environment `variables`."""
     with subprocess.Popen(

@@ -115,10 +115,9 @@ def test_fifo_output_is_written_directly():
 
 
 def test_stdout_redirected_in_append_mode_is_not_truncated():
-    with open("old", "ab") as log:
-        assert (
-            start_process(*build_predict_command("/dev/stdout"), stdout=log).wait() == 0
-        )
+    command = build_predict_command("/dev/stdout")
+    with open("old", "ab") as log, start_process(*command, stdout=log) as process:
+        assert process.wait() == 0
     assert read_file("old") == "an earlier result" + EXPECTED_PREDICTION
 
 
@@ -231,6 +230,18 @@ def test_subprocess_timeout_kills_the_process_group():
     time.sleep(0.5)  # for the kernel to close the process's files
     with pytest.raises(OSError, match="No such device"):  # the FIFO has no reader
         os.open("slow", os.O_WRONLY | os.O_NONBLOCK)
+
+
+def test_blocking_read_from_a_process_times_out(monkeypatch):
+    monkeypatch.setattr("tests.helpers.commands.TIMEOUT_SECONDS", 1)
+    os.mkfifo("slow")
+    command = build_predict_command("-", "slow")
+    with (
+        pytest.raises(subprocess.TimeoutExpired),
+        start_process(*command, stdout=subprocess.PIPE) as process,
+    ):
+        process.stdout.read()
+    assert process.returncode == -signal.SIGKILL
 
 
 def test_stdout_that_cannot_encode_a_text_reports_one_line():
