@@ -2,12 +2,11 @@
 
 import atexit
 import gc
-import os
 import signal
 import sys
 from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
@@ -62,6 +61,31 @@ def convert_signals_to_interrupts() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+@contextmanager
+def reopen_stdout() -> Iterator[None]:
+    """Make standard output line-buffered, with LF line ends on Windows too.
+
+    Under PYTHONUNBUFFERED, Python's own stream drops the rest of a partial write.
+    """
+    if sys.stdout is not sys.__stdout__:  # the caller's stream, as in a notebook
+        yield
+        return
+    sys.stdout.flush()
+    with (
+        open(
+            sys.stdout.fileno(),
+            "w",
+            buffering=1,
+            encoding=sys.stdout.encoding,
+            errors=sys.stdout.errors,
+            newline="\n",
+            closefd=False,
+        ) as stream,
+        redirect_stdout(stream),
+    ):
+        yield
+
+
 def run_program(main: Callable[[], None]) -> None:
     """Call `main`, and exit with a message and no traceback on an expected error."""
     atexit.register(gc.freeze)  # skips the collector's passes over numpy at shutdown
@@ -69,9 +93,8 @@ def run_program(main: Callable[[], None]) -> None:
     try:
         if sys.stdout is None:
             raise InputError("standard output: it is closed")
-        with convert_signals_to_interrupts():
+        with convert_signals_to_interrupts(), reopen_stdout():
             main()
-            sys.stdout.flush()  # a write error at exit would print a traceback
         return
     except InputError as error:
         status = f"error: {error}"
@@ -82,9 +105,6 @@ def run_program(main: Callable[[], None]) -> None:
     except KeyboardInterrupt:
         status = INTERRUPTED_STATUS
     except OSError as error:
-        if not error.filename:
-            # Otherwise Python flushes stdout at exit, and prints a second error.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         status = f"error: {error.filename or 'standard output'}: {error.strerror}"
         if isinstance(error, BrokenPipeError):
             status = BROKEN_PIPE_STATUS

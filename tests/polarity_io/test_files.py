@@ -17,6 +17,7 @@ import pytest
 from polarity_io import errors
 from polarity_io.lines import MAX_FILE_BYTES, MAX_LINE_LENGTH
 from tests.helpers.commands import (
+    ROOT,
     TEST_DATA,
     read_file,
     require_linux,
@@ -27,6 +28,7 @@ from tests.helpers.commands import (
     start_process,
     write_file,
 )
+from tests.helpers.cs229 import NON_SEPARABLE_TABLE
 
 EXPECTED_PREDICTION = "bon\t0.7311\n"
 SIZE_LIMIT_MESSAGE = "the limit is 1,000,000,000 bytes, and 10,000,000 a line"
@@ -94,6 +96,45 @@ def test_unwritable_output_reports_os_error(output, shell, message):
     assert message in run_expecting_error(
         *build_predict_command(output), shell=shell, PYTHONDONTWRITEBYTECODE="1"
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sentiment", "predict", "model", "in"],
+        ["sentiment", "words", "model"],
+        ["sentiment", "--help"],
+        ["cs229.logreg", "table", "table", "/dev/null"],
+        ["cs229.logreg", "table", "table", "-"],
+    ],
+)
+def test_partial_last_write_to_unbuffered_stdout_is_an_error(command):
+    write_file("table", NON_SEPARABLE_TABLE)
+    size = len(run_command(*command).stdout.encode())
+    write_file("out", " " * (8 * 512 - size + 1))  # the last byte exceeds the limit
+    result = run_command(
+        *command,
+        shell='ulimit -f 8; "$@" >> out',
+        PYTHONUNBUFFERED="1",
+        PYTHONDONTWRITEBYTECODE="1",
+    )
+    assert result.returncode == 1
+    assert re.fullmatch("error: .*(output|stdout): File too large\n", result.stderr)
+
+
+def test_stdout_ends_lines_with_lf_on_windows():
+    write_file(
+        "sitecustomize.py",  # unlike the C module, _pyio translates to os.linesep
+        "import _pyio, builtins, os, sys\n"
+        "builtins.open, os.linesep = _pyio.open, '\\r\\n'\n"
+        "sys.stdout.reconfigure(newline=os.linesep)\n",
+    )
+    run_expecting_success(
+        *build_predict_command("-"),
+        shell='"$@" > out',
+        PYTHONPATH=os.pathsep.join([os.getcwd(), str(ROOT)]),
+    )
+    assert read_file("out") == EXPECTED_PREDICTION
 
 
 def test_overwrite_preserves_permissions_and_symlink():
