@@ -130,7 +130,7 @@ class LineReader:
         decoder = IncrementalNewlineDecoder(
             codecs.getincrementaldecoder(codec)(), translate=True
         )
-        chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+        chunks = iter(partial(read_chunk, file), b"")
         line_count = file_size = 0  # the size of a pipe is known only by counting
         line_start = ""  # of the line whose end has not been read yet
         for index, chunk in enumerate(chain(chunks, [b""])):
@@ -169,6 +169,13 @@ class LineReader:
 
 def is_utf_8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def read_chunk(file: FileIO) -> bytes:
+    """Wait for data even if `file` is non-blocking. Return b"" at end of file."""
+    while (chunk := file.read(CHUNK_BYTES)) is None:
+        select.select([file], [], [])
+    return chunk
 
 
 def has_data_ready(pipe: FileIO) -> bool:

@@ -62,3 +62,19 @@ def detect_delimiter(
     )
     threshold = 0.5 if min_width == 1 else 0
     return best if best.consistency > threshold else DelimiterScore(None)
+
+
+def find_row_with_name(lines: list[str], name: str) -> list[str]:
+    """Return the cells of a row in which one is `name`, with no spaces around it.
+
+    Any delimiter may split the row. The result is empty if there is none, or no name.
+    """
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    key = normalize_column_name(name)
+    for delimiter in DELIMITERS:
+        with suppress(csv.Error):  # a quoted cell exceeds the size limit
+            for row in csv.reader(lines, delimiter=delimiter):
+                unpadded_cells = (cell for cell in row if cell == cell.strip())
+                if key and key in map(normalize_column_name, unpadded_cells):
+                    return row
+    return []

@@ -29,7 +29,7 @@ def run_predict(args: Namespace) -> None:
         reader = LineReader(args.file, args.encoding, max_block_lines=MAX_TEXTS)
         text_column = model.column_names[0]
         may_have_header = not (args.no_header or reads_terminal)
-        if args.text or is_table(reader, text_column if may_have_header else ""):
+        if args.text or is_table(reader, text_column, may_have_header):
             text_spec = ColumnSpec("text", args.text, text_column)
             table = read_text_table(reader, text_spec, args.no_header)
             if lines := table.table.format_preamble():

@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import islice
 
 from polarity_io.lines import LineReader
 from polarity_io.names import normalize_column_name
-from polarity_io.tables.delimiters import SAMPLE_SIZE, detect_delimiter
+from polarity_io.tables.delimiters import (
+    SAMPLE_SIZE,
+    detect_delimiter,
+    find_row_with_name,
+)
 lazy from polarity_io.tables.records import Record
 lazy from polarity_io.tables.table import Block, Table
-lazy from sentiment.data.json_lines import MULTIPLE_LABELS_MESSAGE, parse_json_object
+lazy from sentiment.data.json_lines import MULTIPLE_LABELS_MESSAGE, is_json_object
 
 
 class Format(Enum):
@@ -37,46 +41,49 @@ def get_extension(path: str) -> str:
     return os.path.splitext(path)[1].lower()
 
 
-def is_table(reader: LineReader, text_column: str) -> bool:
+def is_table(reader: LineReader, text_column: str, may_have_header: bool) -> bool:
     """Return whether the input is a table, and not one text per line.
 
-    A table has a table extension or a header with `text_column`. A named file with
-    a tab in every line is one too.
+    The result never depends on how much of a pipe has arrived. Its first non-blank
+    line decides, unless that reads as both a header and a sentence. A named file may
+    also have a preamble, or no header and a tab in every line.
     """
     if get_extension(reader.path) in FORMAT_BY_EXTENSION:
         return True
-    # Do not wait for a whole sample unless the lines that have arrived show a header.
-    if reader.is_stream and not has_column(
-        select_sample(reader.peek_block()), text_column
-    ):
+    header = []
+    if may_have_header:
+        first_line = next(peek_non_blank_lines(reader), "")
+        if first_line.lstrip().startswith("{") and is_json_object(first_line):
+            return True
+        header = find_row_with_name([first_line], text_column)
+        if header and not any(cell.startswith(" ") for cell in header):
+            return True
+    is_named_file = reader.path != "-" and not reader.is_stream
+    if not (header or is_named_file):
         return False
-    lines = select_sample(reader.peek_lines())
+    lines = list(peek_non_blank_lines(reader))
     has_two_cells = any("\t" in line.strip() for line in lines)
-    if reader.path != "-" and has_two_cells and all("\t" in line for line in lines):
+    if is_named_file and has_two_cells and all("\t" in line for line in lines):
         return not is_fasttext(lines[0], has_positions=False)
-    return has_column(lines, text_column)
+    # Only the other lines distinguish "text, label" from "text, or call me".
+    return (
+        may_have_header
+        and len(lines) > 1
+        and bool(find_row_with_name(lines, text_column))
+        and detect_delimiter(lines, {normalize_column_name(text_column)}).has_name
+    )
 
 
-def select_sample(lines: Iterable[str]) -> list[str]:
-    """Return the non-blank lines among the first SAMPLE_SIZE."""
-    return list(filter(str.strip, islice(lines, SAMPLE_SIZE)))
-
-
-def has_column(lines: list[str], name: str) -> bool:
-    """Return whether `lines` start a table, or JSON Lines, with the column `name`."""
-    if not lines or not name:
-        return False
-    key = normalize_column_name(name)
-    if JSON_START.match(lines[0]):
-        return key in map(normalize_column_name, parse_json_object(lines[0]))
-    is_single_column = normalize_column_name(lines[0].strip('"\n')) == key
-    return is_single_column or detect_delimiter(lines, {key}).has_name
+def peek_non_blank_lines(reader: LineReader) -> Iterator[str]:
+    """Yield the non-blank lines among the first SAMPLE_SIZE, as they arrive."""
+    return filter(str.strip, islice(reader.peek_lines(), SAMPLE_SIZE))
 
 
 def is_json_lines(path: str, first_lines: list[str]) -> bool:
     """Detect JSON by extension or content. An array counts, to get a clear error."""
     has_extension = FORMAT_BY_EXTENSION.get(get_extension(path)) is Format.JSON_LINES
-    return has_extension or JSON_START.match("".join(first_lines[:3])) is not None
+    has_json_start = JSON_START.match("".join(first_lines[:3])) is not None
+    return has_extension or has_json_start or is_json_object(first_lines[0])
 
 
 def is_fasttext(line: str, has_positions: bool) -> bool:

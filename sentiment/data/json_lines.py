@@ -75,13 +75,11 @@ def escape_non_ascii(text: str) -> str:
     return NON_ASCII_TEXT.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
-def parse_json_object(line: str) -> JsonObject:
-    """Return the object in `line`, or an empty one if `line` is anything else."""
+def is_json_object(line: str) -> bool:
     try:
-        value = decode_json(line)
+        return isinstance(decode_json(line), dict)
     except ValueError, RecursionError:
-        return {}
-    return value if isinstance(value, dict) else {}
+        return False
 
 
 def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRecord]:

@@ -427,12 +427,15 @@ def predict_from_pipe(content, *options):
     [
         ("a.csv", "avis\ngood\n"),
         ("a.csv", '\ufeffn;"Avis"\r\n1;"not\r\ngood"\r\n'),
-        ("a.csv", "My export\n\nn,avis\n1,good\n2,no\n"),
+        ("a.csv", "\n \nn,avis\n1,good\n2,no\n"),
+        ("a.csv", "avis, n\ngood, 1\n"),
         ("a.tsv", "avis\tn\ngood\t1\n"),
         ("a.jsonl", '{"n": 1, "avis": "good"}\n'),
+        ("a.jsonl", '\n {"body": "good"}\n'),
+        ("a.jsonl", '{}\n{"avis": "good"}\n'),
     ],
 )
-def test_piped_table_with_the_text_column_is_read_like_the_file(file_name, content):
+def test_piped_table_is_read_like_the_file(file_name, content):
     expected = run_predict(file_name, content).stdout
     assert "predicted" in expected
     assert predict_from_pipe(content).stdout == expected
@@ -447,13 +450,86 @@ def test_piped_table_with_the_text_column_is_read_like_the_file(file_name, conte
         ("n,other\n1,good\n", []),
         ("good\navis\n", []),
         ("good, avis\ngood\n", []),
-        ('{"n": "avis"}\n[1]\n', []),
+        ('{"avis": "good"}\n{"avis": "good"}\n', ["--no-header"]),
+        ('{"avis": "good"} and more\n[1]\n', []),
+        ("good, yes\ngood,avis\n", []),
         ("good\t1\ngood\t0\n", []),
     ],
 )
 def test_other_piped_input_is_one_text_per_line(content, options):
     output = predict_from_pipe(content, *options).stdout
     assert [line.split("\t")[0] for line in output.splitlines()] == ["bon", "bon"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "could not phone, avis, or browse\n",
+        "good, yes\ngood, avis\ngood, no\n",
+        "good,avis ,yes\n",
+        '"good,avis,yes"\n',
+        "Avis, or call me\n",
+        "Avis, or call me\ngood\ngood\n",
+    ],
+)
+def test_sentence_with_the_column_name_gets_a_prediction(content):
+    expected = predict_from_pipe(content, "--no-header").stdout
+    assert expected.count("\t") == content.count("\n")
+    assert predict_from_pipe(content).stdout == expected
+    assert run_predict("a.txt", content).stdout == expected
+
+
+def test_piped_header_above_an_invalid_row_is_an_error():
+    result = predict_from_pipe("n,avis\n1,good\n2,a,b\n3,a,b,c\n4,a,b,c,d\n5,good\n")
+    assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_piped_table_with_a_preamble_needs_the_text_option():
+    content = "My export\n\nn,avis\n1,good\n2,no\n"
+    assert predict_from_pipe(content).stdout.count("\t") == 5
+    expected = run_predict("a.txt", content).stdout
+    assert predict_from_pipe(content, "--text", "avis").stdout == expected
+
+
+def test_model_without_column_names_reads_piped_json_lines_but_no_header():
+    model = write_file("model", read_file(VERSION_1_MODEL).replace("avis\tnote", "\t"))
+    command = ["sentiment", "predict", model]
+    output = run_expecting_success(*command, stdin='{"n": 1, "body": "good"}\n')
+    assert output.endswith('"good", "predicted": "bon", "probability": 0.8520}\n')
+    assert run_expecting_success(*command, stdin="good,\n").startswith("bon\t")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            'avis,id\n"not\ngood",1\n',
+            'avis,id,predicted,probability\n"not\ngood",1,mauvais,0.8520\n',
+        ),
+        ("\navis\ngood\n", "avis,predicted,probability\ngood,bon,0.8520\n"),
+        ("good\ngood\n", "bon\t0.8520\n" * 2),
+    ],
+)
+def test_pauses_in_a_pipe_do_not_change_the_output(content, expected, monkeypatch):
+    monkeypatch.setattr("polarity_io.lines.CHUNK_BYTES", 1)
+    monkeypatch.setattr("polarity_io.lines.has_data_ready", lambda pipe: False)
+    assert predict_from_pipe(content).stdout == expected
+
+
+@pytest.mark.parametrize("is_blocking", [True, False])
+def test_live_pipe_gets_each_prediction_before_the_next_line(is_blocking):
+    read_end, write_end = os.pipe()
+    os.set_blocking(read_end, is_blocking)
+    command = ["sentiment", "predict", VERSION_1_MODEL]
+    with (
+        start_process(*command, stdin=read_end, stdout=subprocess.PIPE) as process,
+        open(write_end, "wb", buffering=0) as pipe,
+    ):
+        for line in [b"good, avis, or browse\n", *[b"good\n"] * 50]:
+            pipe.write(line)
+            assert process.stdout.readline().startswith(b"bon\t")
+    os.close(read_end)
+    assert process.returncode == 0
 
 
 def test_column_name_that_is_typed_on_a_terminal_is_a_text():
