@@ -25,7 +25,7 @@ class Candidate:
     number_keys: set[str]  # those of type NUMBER
     category_keys: set[str]  # those of type CATEGORY
     is_possible_typo: bool  # could be a text with a mistyped label
-    is_full: bool  # has a cell in every column that is not almost empty
+    is_full: bool  # fills every column, except row numbers and almost empty ones
     follows_empty_line: bool  # more empty lines precede it than follow it
     min_width_below: int
 
@@ -76,6 +76,8 @@ def find_candidates(
         types = [profile.classify_cell(cell, copy_count) for profile, cell in cells]
         keys = list(map(normalize_column_name, record.cells))
         typed_keys = list(zip(keys, types, strict=False))
+        # pandas and R leave the name of the row numbers empty.
+        named_cells = cells[1:] if CellType.WORD in types else cells
         candidate = Candidate(
             record=record,
             above=candidates.copy(),
@@ -91,7 +93,7 @@ def find_candidates(
             },
             is_possible_typo=is_possible_typo(cells, types),
             is_full=all(
-                cell.strip() or profile.is_almost_empty for profile, cell in cells
+                cell.strip() or profile.is_almost_empty for profile, cell in named_cells
             ),
             follows_empty_line=count_empty_lines(records, index)
             > count_empty_lines(records, index + 1),
@@ -104,16 +106,21 @@ def find_candidates(
 def is_possible_typo(
     cells: list[tuple[ColumnProfile, str]], types: list[CellType | None]
 ) -> bool:
-    """Return whether a row has a text, and differs from the data only in one label."""
-    differing_columns = [
-        profile
-        for (profile, _), cell_type in zip(cells, types, strict=True)
+    """Return whether a row differs from the data only in a label that may be a typo.
+
+    The evidence is a similar label, or a sentence like the texts.
+    """
+    differing_cells = [
+        pair
+        for pair, cell_type in zip(cells, types, strict=True)
         if cell_type in HEADER_TYPES
     ]
-    return (
-        len(differing_columns) == 1
-        and differing_columns[0].is_categorical
-        and any(profile.is_like_texts(cell) for profile, cell in cells)
+    if len(differing_cells) != 1:
+        return False
+    label_profile, label = differing_cells[0]
+    return label_profile.is_categorical and (
+        label_profile.is_mistyped_label(label)
+        or any(profile.is_like_texts(cell) for profile, cell in cells)
     )
 
 

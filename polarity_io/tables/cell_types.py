@@ -4,17 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
-from functools import cached_property
-from itertools import filterfalse, islice
-from typing import NamedTuple
+from itertools import filterfalse, islice, takewhile
 
-from polarity_io.cells import is_missing, is_number, normalize_label
+from polarity_io.cells import (
+    is_missing,
+    is_number,
+    normalize_label,
+    normalize_text_label,
+)
 
 NUMERIC_SAMPLE_SIZE = 20  # cells that decide whether a column is numeric
 MIN_FILLED_FRACTION = 0.02
 TEXT_SAMPLE_SIZE = 200  # cells that a possible text is compared with
 MIN_SIMILAR_FRACTION = 0.1  # of those cells
-SENTENCE_WORD_COUNT = 4  # few column names have this many words
+SENTENCE_WORD_COUNT = 5  # few column names have this many words
+MIN_MISTYPED_LENGTH = 3  # a shorter label is one edit from names such as y and id
 # Chinese has no spaces, and most of its words have two characters.
 WORD = r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]+"  # slow to compile, so done on use
 
@@ -31,14 +35,21 @@ def is_almost_empty(column: Sequence[str]) -> bool:
     return len(list(filter(str.strip, column))) <= MIN_FILLED_FRACTION * len(column)
 
 
-class TextShape(NamedTuple):
-    word_count: int  # at most SENTENCE_WORD_COUNT
-    is_question: bool  # as the column names of a survey are
-
-
-def get_text_shape(cell: str) -> TextShape:
+def is_sentence(cell: str) -> bool:
     words = list(islice(re.finditer(WORD, cell), SENTENCE_WORD_COUNT))
-    return TextShape(len(words), cell.rstrip().endswith(("?", "？")))
+    return len(words) == SENTENCE_WORD_COUNT
+
+
+def is_question(cell: str) -> bool:
+    """Return whether `cell` ends like the column names of a survey, or "Spam?"."""
+    return cell.rstrip().endswith(("?", "？"))
+
+
+def is_within_one_edit(a: str, b: str) -> bool:
+    """An edit adds, deletes or replaces a character, or swaps two adjacent ones."""
+    prefix_length = sum(takewhile(bool, map(str.__eq__, a, b)))
+    a, b = a[prefix_length:], b[prefix_length:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or a[1::-1] + a[2:] == b
 
 
 class ColumnProfile:
@@ -61,17 +72,33 @@ class ColumnProfile:
         categories = self.counts if self.is_categorical else ()
         self.variant_counts = Counter(map(normalize_label, categories))
 
-    @cached_property
-    def shape_counts(self) -> Counter[TextShape]:
-        return Counter(map(get_text_shape, islice(self.counts, TEXT_SAMPLE_SIZE)))
-
     def is_like_texts(self, cell: str) -> bool:
-        """Return whether `cell` is a phrase whose shape is common in a text column."""
-        shape = get_text_shape(cell)
-        if shape.word_count < 2 or self.is_categorical:
+        """Return whether `cell` is a sentence of a kind that its column often has."""
+        if self.is_categorical or not is_sentence(cell):
             return False
-        similar_count = self.shape_counts[shape] - 1  # without the cell itself
-        return similar_count >= MIN_SIMILAR_FRACTION * self.shape_counts.total()
+        texts = list(islice(self.counts, TEXT_SAMPLE_SIZE))
+        similar_count = sum(
+            text != cell
+            and is_sentence(text)
+            and is_question(text) == is_question(cell)
+            for text in texts
+        )
+        return similar_count >= MIN_SIMILAR_FRACTION * len(texts)
+
+    def is_mistyped_label(self, cell: str) -> bool:
+        """Return whether `cell` is one edit from exactly one value that recurs.
+
+        "Class" above class1 and class2 is a name, and so is "Spam?" above spam.
+        """
+        values = (value for value, count in self.counts.items() if count > 1)
+        labels = set(map(normalize_text_label, values))
+        key = normalize_text_label(cell)
+        matches = [label for label in labels if is_within_one_edit(key, label)]
+        return (
+            len(matches) == 1
+            and len(matches[0]) >= MIN_MISTYPED_LENGTH
+            and not is_question(cell)
+        )
 
     def classify_cell(self, cell: str, row_copy_count: int) -> CellType | None:
         """Return the type of `cell`, or None if the column gives no evidence.

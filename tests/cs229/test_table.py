@@ -494,3 +494,14 @@ def test_oversized_table_is_rejected_before_parsing_rows(monkeypatch):
     table = "x,y\n" + "1,0\n" * 3000 + "invalid row\n" + "1,0\n" * 250_000
     error = get_logreg_error(table)
     assert "train: the table is above the limit of 500,000 cells" in error
+
+
+def test_header_with_unnamed_row_numbers_and_no_y_asks_for_the_label():
+    table = add_row_numbers("").replace(HEADER, "age,dose,ill")
+    assert get_logreg_error(table) == (
+        "error: train:1: no column is named 'y'; the header has '', 'age', 'dose', "
+        "'ill'; name the label with --label\n"
+    )
+    for label in "ill", 4:
+        _, predictions = run_logreg(table, "--label", label, valid=table)
+        assert predictions == run_logreg(CLEAN)[1]

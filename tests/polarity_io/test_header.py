@@ -1,9 +1,11 @@
 """Header and preamble detection, tested directly on the table reader."""
 
+from itertools import product
+
 import pytest
 
 from polarity_io.errors import InputError
-from polarity_io.tables.cell_types import is_almost_empty
+from polarity_io.tables.cell_types import is_almost_empty, is_within_one_edit
 from polarity_io.tables.header import is_range_index
 from tests.helpers.tables import open_table, read_rows
 
@@ -85,7 +87,26 @@ DETECTED = {
         [],
         1,
     ),
-    "a question above statements": ("how was your day?,d\n" + SENTENCE_LABEL, [], 1),
+    "a name of four words above sentences": ("a b c d,e\n" + SENTENCE_LABEL, [], 1),
+    "a sentence above short texts": ("a b c d e,f\n" + TEXT_LABEL, [], 1),
+    "a name that is two edits from a label": ("c,scum\n" + TEXT_LABEL, [], 1),
+    "a label with a question mark": ("c,Spam?\n" + TEXT_LABEL, [], 1),
+    "a name that is one edit from two labels": (
+        "c,Class\n" + repeat_row("text {i},class{b}"),
+        [],
+        1,
+    ),
+    "a name that is one edit from a short label": (
+        "c,id\n" + TEXT_LABEL.replace("ham", "it"),
+        [],
+        1,
+    ),
+    "unnamed row numbers beside words above numbers": (",c,d\n" + NUMBERS, [], 1),
+    "a question above statements": (
+        "how was your first day?,d\n" + SENTENCE_LABEL,
+        [],
+        1,
+    ),
     "a phrase above a few single words": (
         "my text,d\n" + repeat_row("a{i},{y}", 6),
         [],
@@ -297,19 +318,25 @@ REJECTED = {
         [],
         AMBIGUOUS,
     ),
-    "a mistyped first label": (
-        "a fine old film,spma\n" + SENTENCE_LABEL,
+    "a mistyped first label": ("Thanks,hma\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a mistyped label in another case": ("a,SPAMM\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a sentence with a unique label": (
+        "a fine and old film,rare\n" + SENTENCE_LABEL,
         [],
         AMBIGUOUS,
     ),
-    "a mistyped first number": ("text 9,l\n" + TEXT_BINARY, ["1", "2"], AMBIGUOUS),
-    "a mistyped first label in Chinese": (
-        "送餐很快味道好,spma\n" + repeat_row("味道一般送餐太慢{i},{y}"),
+    "a sentence with a mistyped number": (
+        "a fine and old film,l\n" + repeat_row("a long and dull text {i},{b}"),
+        ["1", "2"],
+        AMBIGUOUS,
+    ),
+    "a Chinese sentence with a unique label": (
+        "送餐很快味道也很好,rare\n" + repeat_row("味道一般送餐太慢{i},{y}"),
         [],
         AMBIGUOUS,
     ),
-    "a mistyped label of the first question": (
-        "how was your day?,spma\n" + repeat_row("who won in {i}?,{y}"),
+    "a question among questions, with a unique label": (
+        "how was your first day?,rare\n" + repeat_row("who won it in {i}?,{y}"),
         [],
         AMBIGUOUS,
     ),
@@ -422,6 +449,19 @@ def test_column_is_almost_empty_up_to_two_percent(filled_count, expected):
     assert (
         is_almost_empty(["a"] * filled_count + [" "] * (100 - filled_count)) == expected
     )
+
+
+def test_is_within_one_edit_agrees_with_enumerating_the_edits():
+    words = ["".join(word) for n in range(5) for word in product("abc", repeat=n)]
+    for word in words:
+        edits = set()
+        for i in range(len(word) + 1):
+            start, end = word[:i], word[i:]
+            edits.add(start + end[1:2] + end[:1] + end[2:])
+            for letter in "", *"abc":
+                edits |= {start + letter + end, start + letter + end[1:]}
+        actual = {other for other in words if is_within_one_edit(word, other)}
+        assert actual == edits.intersection(words)
 
 
 def test_no_header_hint_overrides_names_but_not_a_generated_header():

@@ -269,6 +269,16 @@ def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():
     assert "\ncolumns\t\t\n" in read_file("model")
 
 
+@pytest.mark.parametrize("options", [[], ["--text", 2, "--label", 1]])
+@pytest.mark.parametrize(
+    "header", [["Category", "Customer feedback"], ["Outcome", "Job title"]]
+)
+def test_header_that_is_as_short_as_the_texts_is_read(header, options):
+    rows = [[label, f"{label} {i}"] for i in range(10) for label in ("good", "bad")]
+    train_and_read_model(build_table([header, *rows]), *options)
+    assert f"\ncolumns\t{header[1]}\t{header[0]}\n" in read_file("model")
+
+
 def test_almost_empty_unnamed_columns_are_ignored():
     rows = [[y, f"{x} {i}", "", "", ""] for i, (x, y) in enumerate(ROWS * 50)]
     rows[1][2:] = rows[70][2:] = ["so so", "and more", "GN"]
