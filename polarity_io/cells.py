@@ -1,8 +1,10 @@
 """Classify and normalize cells: numbers, missing values, labels and formulas."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 lazy from decimal import Decimal
 
 from polarity_io.names import normalize_name
@@ -17,8 +19,14 @@ SIGNED_AMOUNT = re.compile(  # such as -1,234.50, -$5.00, +7% or -1 234,50 €
 )
 FORMULA_PREFIXES = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 BOOLEAN_VALUES = {"false": 0, "true": 1}
+LEADING_ZEROS = re.compile(r"[-+]?(0+)[0-9]")
 
-type LabelKey = Decimal | str
+type LabelValue = Decimal | str  # an alias, so that LabelKey does not import decimal
+
+
+class LabelKey(NamedTuple):
+    value: LabelValue
+    leading_zeros: str = ""
 
 
 class UnescapedCell(str):
@@ -59,16 +67,42 @@ def normalize_label(label: str) -> LabelKey:
     """Return a key that is equal for all variants of `label`.
 
     'Pos.' equals 'pos', '4' equals '4.0', '4,5' equals '4.5', and 'TRUE' equals '1'.
-    '1.1' and '1.10' differ, since they may be category codes.
+    '1.1' and '1.10' differ, as do '011' and '11', since they may be category codes.
     """
     number = parse_number(label)
+    text = normalize_text_label(label)
+    if text in BOOLEAN_VALUES:
+        return LabelKey(Decimal(BOOLEAN_VALUES[text]))
     if number is None:
-        text = normalize_text_label(label)
-        return Decimal(BOOLEAN_VALUES[text]) if text in BOOLEAN_VALUES else text
-    return number if number == number.to_integral_value() else str(number)
+        return LabelKey(text)
+    value = number if number == number.to_integral_value() else str(number)
+    match = LEADING_ZEROS.match(text)
+    return LabelKey(value, match[1] if match else "")
 
 
-def get_label_sort_key(label: str) -> tuple[bool, LabelKey, str]:
+def match_labels(cells: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
+    """Map each cell that is a variant of one of `labels` to that label.
+
+    Spreadsheets drop leading zeros, so they are ignored if only one label has the
+    value: '6' matches '06'. But '011' does not match '11' if that is a cell too.
+    """
+    label_by_key = {normalize_label(label): label for label in labels}
+    key_by_cell = {cell: normalize_label(cell) for cell in cells}
+    cell_keys = set(key_by_cell.values())
+    value_counts = Counter(key.value for key in label_by_key)
+    label_by_value = {
+        key.value: label
+        for key, label in label_by_key.items()
+        if value_counts[key.value] == 1 and (key.leading_zeros or key not in cell_keys)
+    }
+    return {
+        cell: label
+        for cell, key in key_by_cell.items()
+        if (label := label_by_key.get(key) or label_by_value.get(key.value))
+    }
+
+
+def get_label_sort_key(label: str) -> tuple[bool, LabelValue, str]:
     """Sort numbers first, by value, and then the other labels, ignoring case."""
     number = parse_number(label)
     return (

@@ -7,7 +7,13 @@ import numpy as np
 
 from cs229.data.dataset import BINARY_CLASS_NAMES
 from cs229.data.tables import ParsedTable
-from polarity_io.cells import LabelKey, get_label_sort_key, is_missing, normalize_label
+from polarity_io.cells import (
+    LabelKey,
+    get_label_sort_key,
+    is_missing,
+    match_labels,
+    normalize_label,
+)
 from polarity_io.names import format_name_list, quote_name, sanitize_name
 
 UNKNOWN_CLASS = -1
@@ -28,7 +34,7 @@ def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
         if not is_missing(cell):
             label = label_by_key.setdefault(normalize_label(cell), cell)
             row_counts[label] += count
-    if label_by_key.keys() <= {0, 1}:
+    if all(key.value in (0, 1) for key in label_by_key):
         return BINARY_CLASS_NAMES
 
     labels = [label for label, _ in row_counts.most_common()]
@@ -60,12 +66,11 @@ def encode_classes(
         return np.broadcast_to(math.nan, len(table.x))
     column = table.class_columns[symbol]
     column_name = table.label_name if symbol == "y" else symbol
-    class_by_key = {
-        normalize_label(name): index for index, name in enumerate(class_names)
-    }
+    label_by_cell = match_labels(column.code_by_cell, class_names)
     class_by_code = []
     for cell in column.code_by_cell:
-        class_index = class_by_key.get(normalize_label(cell), UNKNOWN_CLASS)
+        label = label_by_cell.get(cell)
+        class_index = class_names.index(label) if label else UNKNOWN_CLASS
         class_by_code.append(math.nan if is_missing(cell) else class_index)
     if UNKNOWN_CLASS in class_by_code:
         code = class_by_code.index(UNKNOWN_CLASS)

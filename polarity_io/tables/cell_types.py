@@ -47,7 +47,7 @@ def is_question(cell: str) -> bool:
 
 def is_within_one_edit(a: str, b: str) -> bool:
     """An edit adds, deletes or replaces a character, or swaps two adjacent ones."""
-    prefix_length = sum(takewhile(bool, map(str.__eq__, a, b)))
+    prefix_length = sum(takewhile(bool, map(str.__eq__, a, b, strict=False)))
     a, b = a[prefix_length:], b[prefix_length:]
     return a[1:] in (b, b[1:]) or a == b[1:] or a[1::-1] + a[2:] == b
 

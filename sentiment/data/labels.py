@@ -10,8 +10,8 @@ import numpy as np
 
 from polarity_io.cells import (
     MISSING_VALUES,
-    LabelKey,
     get_label_sort_key,
+    match_labels,
     normalize_label,
 )
 from polarity_io.errors import InputError
@@ -201,10 +201,10 @@ def map_cells_to_labels(
 
     The variants of a label get the model's spelling, or else the most frequent one.
     """
-    label_by_key: dict[LabelKey, str] = {
-        normalize_label(label): label for label in known_labels
-    }
-    label_by_key |= {normalize_label(value): "" for value in ["", *unlabelled_values]}
+    matches = match_labels(cell_counts, known_labels)
+    label_by_key = {normalize_label(cell): label for cell, label in matches.items()}
+    unlabelled_cells = match_labels(unlabelled_values, cell_counts).values()
+    label_by_key |= {normalize_label(cell): "" for cell in ["", *unlabelled_cells]}
     label_by_cell = {}
     for cell, _ in cell_counts.most_common():
         label = label_by_key.setdefault(normalize_label(cell), sanitize_name(cell))

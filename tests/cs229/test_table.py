@@ -505,3 +505,21 @@ def test_header_with_unnamed_row_numbers_and_no_y_asks_for_the_label():
     for label in "ill", 4:
         _, predictions = run_logreg(table, "--label", label, valid=table)
         assert predictions == run_logreg(CLEAN)[1]
+
+
+def relabel_clean_table(negative, positive):
+    return CLEAN.replace(",0\n", f",{negative}\n").replace(",1\n", f",{positive}\n")
+
+
+@pytest.mark.parametrize(
+    ("training_labels", "validation_labels"),
+    [(["011", "11"], ["011", "11"]), (["06", "07"], [6, 7]), (["00", "01"], [0, 1])],
+)
+def test_codes_with_leading_zeros_are_classes(training_labels, validation_labels):
+    report, predictions = run_logreg(
+        relabel_clean_table(*training_labels),
+        valid=relabel_clean_table(*validation_labels),
+    )
+    expected_report, expected_predictions = run_logreg(CLEAN)
+    assert report.endswith(expected_report)
+    assert predictions == expected_predictions

@@ -571,6 +571,8 @@ def test_encoding_option_trains_same_model_as_utf_8(encoding):
         (["4.5", "4.50", "4,5", "0", "-0.0"], ["0", "4.5", "4.50"]),
         (["1.10", "1.1", "10.5", "2.5"], ["1.1", "1.10", "2.5", "10.5"]),
         (["TRUE", "1", "TRUE", "FALSE", "0", "FALSE"], ["FALSE", "TRUE"]),
+        (["011", "11", "06", "06.0", "0011"], ["06", "0011", "011", "11"]),
+        (["00", "0", "0.5", ".5", "-01", "-1"], ["-01", "-1", "0", "00", "0.5"]),
         (["'+", "+", "'-"], ["+", "-"]),
         (["10", "1", "1", "1.0", "-1", "9"], ["-1", "1", "9", "10"]),
         (
@@ -584,6 +586,39 @@ def test_label_normalization_merges_only_equivalent_labels(labels, expected):
         [HEADER, *([f"text {i}", label] for i, label in enumerate(labels))]
     )
     assert train_and_read_model(content)[1].split("\t")[1:] == expected
+
+
+def build_code_table(codes):
+    """Return a table in which a text's words reveal the index of its code."""
+    words = ["red", "green", "blue"]
+    pairs = list(zip(words, codes, strict=False))
+    return build_table([HEADER, *([f"{x} {i}", y] for x, y in pairs for i in "abcd")])
+
+
+@pytest.mark.parametrize(
+    ("training_codes", "test_codes", "accuracy"),
+    [
+        (["011", "11", "06"], ["011", "11", "6"], "1.0000"),
+        (["011", "11", "06"], ["11", "011", "06"], "0.3333"),
+        (["011", "0011", "06"], ["11", "11", "6"], "0.3333"),
+        (["06", "07", "08"], ["06", "07", "7"], "0.6667"),
+        (["6", "7"], ["06", "07"], "1.0000"),
+        (["11", "06", "12"], ["011", "06", "11"], "0.3333"),
+    ],
+)
+def test_evaluate_ignores_leading_zeros_unless_they_distinguish_codes(
+    training_codes, test_codes, accuracy
+):
+    train_and_read_model(build_code_table(training_codes))
+    write_file("test", build_code_table(test_codes))
+    report = run_expecting_success("sentiment", "evaluate", "model", "test")
+    assert synthetic.parse_report(report)["accuracy"][0] == accuracy
+
+
+@pytest.mark.parametrize("codes", [["1", "2", "9"], ["9", "2", "09"]])
+def test_unlabelled_code_matches_one_label(codes):
+    model = train_and_read_model(build_code_table(codes), "--unlabelled", "09")
+    assert model[1].split("\t")[1:] == sorted(codes[:2])
 
 
 def test_nul_byte_is_read_as_space():

@@ -637,6 +637,7 @@ def test_predicting_a_few_lines_imports_no_training_or_table_code():
     modules = {line.split()[-1] for line in result.stderr.splitlines()}
     assert "sentiment.model.classifier" in modules
     assert not modules & {
+        "decimal",
         "logging",
         "polarity_io.tables.table",
         "sentiment.cli.commands",
