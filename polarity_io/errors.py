@@ -4,7 +4,7 @@ import atexit
 import gc
 import signal
 import sys
-from argparse import ArgumentParser, HelpFormatter
+from argparse import Action, ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
@@ -30,6 +30,20 @@ class CommandParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Raise InputError instead of printing the usage."""
         raise InputError(f"{message} (see --help)")
+
+
+class SingleColumnAction(Action):
+    """Rejects a second column, which argparse would store in place of the first."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, column: Any, *_: Any, **__: Any
+    ) -> None:
+        if getattr(args, self.dest) not in (self.default, column):
+            parser.error(
+                f"--{self.dest} is repeated, but takes one column; to use several, "
+                "join the columns into one"
+            )
+        setattr(args, self.dest, column)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from cs229.data.tables import ReadOptions
-from polarity_io.errors import CommandParser
+from polarity_io.errors import CommandParser, SingleColumnAction
 from polarity_io.paths import resolve_output_path
 
 
@@ -34,7 +34,10 @@ def build_parser(program_name: str, description: str) -> CommandParser:
 
 def add_table_options(parser: CommandParser) -> None:
     parser.add_argument(
-        "--label", metavar="COLUMN", help="the column to predict (default: y)"
+        "--label",
+        action=SingleColumnAction,
+        metavar="COLUMN",
+        help="the column to predict (default: y)",
     )
     parser.add_argument(
         "--features",

@@ -4,7 +4,7 @@ from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormat
 from collections.abc import Callable
 
 import sentiment
-from polarity_io.errors import CommandParser
+from polarity_io.errors import CommandParser, SingleColumnAction
 lazy from sentiment.cli import commands
 lazy from sentiment.cli.predict import run_predict
 
@@ -42,6 +42,7 @@ class VersionAction(Action):
 def add_column_option(parser: ArgumentParser, role: str) -> None:
     parser.add_argument(
         f"--{role}",
+        action=SingleColumnAction,
         default="",
         metavar="COLUMN",
         help=f"the {role} column: its name, or its position from 1",

@@ -523,3 +523,8 @@ def test_codes_with_leading_zeros_are_classes(training_labels, validation_labels
     expected_report, expected_predictions = run_logreg(CLEAN)
     assert report.endswith(expected_report)
     assert predictions == expected_predictions
+
+
+def test_repeated_label_option_is_rejected():
+    error = get_logreg_error(CLEAN, "--label", "x_1", "--label", "y")
+    assert "--label is repeated, but takes one column" in error

@@ -753,3 +753,21 @@ def test_report_goes_to_stderr_when_model_goes_to_stdout():
         "sentiment", "train", "data", "/dev/stdout", shell='"$@" > out'
     )
     assert (read_file("out"), result.stderr) == (read_file("model"), report)
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [
+        (["predict", "model", "data"], "--text"),
+        (["train", "data", "model"], "--text"),
+        (["evaluate", "model", "data"], "--label"),
+        (["review", "data", "--output", "out"], "--label"),
+    ],
+)
+def test_repeated_column_option_is_rejected_unless_it_is_the_same(command, option):
+    train_and_read_model(build_table([HEADER, *ROWS * 2]))
+    name = option.lstrip("-")
+    command = ["sentiment", *command, option, name, option]
+    error_line = run_expecting_error(*command, "body")
+    assert re.match(f"error: {option} is repeated.* join the columns", error_line)
+    run_expecting_success(*command, name)
