@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 # The soft hyphen, zero-width characters, bidirectional controls, variation selectors
@@ -17,7 +17,7 @@ COMBINING_CHARACTER_RUN = re.compile(
 )
 # Text that sh or cmd.exe expands inside double quotes, or that parses as an option.
 UNQUOTABLE = re.compile(r'["`\\!]|\$[^\s)]|%.*%|^-')
-MAX_LISTED_NAMES = 40
+MAX_LIST_LENGTH = 300  # characters, in an error message
 MAX_NAME_LENGTH = 1_000
 
 
@@ -68,11 +68,29 @@ def quote_name(name: str) -> str:
     return repr(sanitize_name(name[:100])[:30])
 
 
+def truncate_list(items: Iterable[str]) -> list[str]:
+    """Return the items up to the one that reaches MAX_LIST_LENGTH characters in all."""
+    listed: list[str] = []
+    for item in items:
+        listed.append(item)
+        if len(", ".join(listed)) >= MAX_LIST_LENGTH:
+            break
+    return listed
+
+
 def format_name_list(names: Sequence[str]) -> str:
     """Join names for an error message:  'a', 'b' and 3 more"""
-    listed = ", ".join(map(quote_name, names[:MAX_LISTED_NAMES]))
-    omitted_count = len(names) - MAX_LISTED_NAMES
-    return f"{listed} and {omitted_count:,} more" if omitted_count > 0 else listed
+    listed = truncate_list(map(quote_name, names))
+    omitted_count = len(names) - len(listed)
+    return ", ".join(listed) + (f" and {omitted_count:,} more" if omitted_count else "")
+
+
+def format_alternatives(alternatives: Sequence[str]) -> str:
+    """Join suggestions for an error message:  --text a or --text b or another"""
+    listed = truncate_list(alternatives)
+    return " or ".join(
+        listed if len(listed) == len(alternatives) else [*listed, "another"]
+    )
 
 
 def quote_for_shell(name: str, otherwise: str) -> str:

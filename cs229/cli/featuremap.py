@@ -17,6 +17,7 @@ from cs229.data.dataset import Dataset
 from cs229.data.reading import read_regression_datasets
 from cs229.featuremap import MAX_DEGREE, LinearModel
 from polarity_io.errors import CommandParser
+from polarity_io.names import format_alternatives
 lazy from cs229.cli import plots
 
 
@@ -59,9 +60,9 @@ def compute_outputs(args: Namespace) -> Outputs:
         arguments.get_input_paths(args), arguments.get_read_options(args)
     )
     if len(train.feature_names) > 1:
-        choices = ", ".join(train.source.format_feature_arguments())
+        choices = format_alternatives(train.source.format_feature_arguments())
         raise train.source.build_error(
-            f"a feature map takes one x column; select one of {choices} with --features"
+            f"a feature map takes one x column; select {choices} with --features"
         )
 
     terms = "1, x, ..., x^k and sin(x)" if args.sine else "1, x, ..., x^k"

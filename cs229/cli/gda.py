@@ -14,7 +14,7 @@ from cs229.data.dataset import Dataset
 from cs229.data.reading import read_classification_datasets
 from cs229.gda import GDA
 from polarity_io.errors import CommandParser
-from polarity_io.names import quote_name
+from polarity_io.names import format_alternatives, quote_name
 
 
 def build_parser() -> CommandParser:
@@ -34,8 +34,8 @@ def find_log_features(train: Dataset, column_names: list[str]) -> list[int]:
     for name in column_names:
         index = train.source.find_feature_index(name)
         if index is None:
-            choices = ", ".join(train.source.format_feature_arguments())
-            message = f"--log takes one of {choices}, not {quote_name(name)}"
+            choices = format_alternatives(train.source.format_feature_arguments())
+            message = f"--log takes {choices}, not {quote_name(name)}"
             raise train.source.build_error(message)
         feature_indices.add(index)
     return sorted(feature_indices)

@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterable
 from itertools import islice, takewhile
 
 from polarity_io.errors import InputError
-from polarity_io.names import format_name_list, normalize_column_name
+from polarity_io.names import (
+    format_alternatives,
+    format_name_list,
+    normalize_column_name,
+)
 from polarity_io.tables.candidates import MAX_PREAMBLE_ROWS
 from polarity_io.tables.delimiters import DELIMITERS
 from polarity_io.tables.records import get_trimmed_width
@@ -139,7 +143,7 @@ def format_options(
             alternatives.append(f"--no-header {text}")
         elif sample.build_rules(hints).find_header() == table.first_record:
             alternatives.append(text)
-    return " or ".join(alternatives)
+    return format_alternatives(alternatives)
 
 
 def describe_misplaced_header(sample: TableSample, table: Table) -> str:

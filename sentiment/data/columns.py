@@ -7,7 +7,7 @@ from itertools import product, starmap
 from typing import NamedTuple
 
 from polarity_io.names import (
-    MAX_LISTED_NAMES,
+    format_alternatives,
     normalize_column_name,
     normalize_name,
     quote_name,
@@ -212,16 +212,15 @@ def describe_ambiguity(
         problem = f"the model's {spec.role} column, {name}, is missing"
     else:
         problem = f"more than one column could be the {spec.role}"
-    columns = finder.sort_choices(spec, candidates)
     options = []
-    for j in columns[:MAX_LISTED_NAMES]:
+    for j in finder.sort_choices(spec, candidates):
         values = normalize_non_blank_cells(finder.columns[j])
         statistics = f"{len(values):,} filled, {len(set(values)):,} distinct"
         argument = table.format_columns([j])
         if argument.isdecimal():
             statistics = f"{quote_name(table.first_record.cells[j])}: {statistics}"
         options.append(f"--{spec.role} {argument} ({statistics})")
-    if len(columns) > MAX_LISTED_NAMES:
-        options.append("another")
     row_count = len(finder.columns[0])
-    return f"{problem}; based on {row_count:,} rows, give {' or '.join(options)}"
+    return (
+        f"{problem}; based on {row_count:,} rows, give {format_alternatives(options)}"
+    )

@@ -11,6 +11,9 @@ from polarity_io.tables.table import Block
 
 MAX_JSON_DEPTH = 100
 MULTIPLE_LABELS_MESSAGE = "this text has several labels; expected one"
+NOT_JSON_LINES_MESSAGE = (
+    "expected JSON Lines, with each row as an object on its own line"
+)
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 NON_ASCII_TEXT = re.compile(r"[^\x00-\x7f]+")
 
@@ -94,8 +97,7 @@ def parse_json_records(reader: LineReader, lines: dict[int, str]) -> list[JsonRe
         except ValueError:
             fields = None
         if not isinstance(fields, dict):
-            message = "expected JSON Lines, with one complete object per line"
-            raise reader.build_error(line_number, message)
+            raise reader.build_error(line_number, NOT_JSON_LINES_MESSAGE)
         bracket_count = line.count("[") + line.count("{")  # a cheap bound on the depth
         if bracket_count > MAX_JSON_DEPTH and measure_depth(fields) > MAX_JSON_DEPTH:
             raise reader.build_error(line_number, depth_message)

@@ -20,6 +20,7 @@ from sentiment.data.columns import (
 )
 from sentiment.data.formats import Format
 from sentiment.data.json_lines import (
+    NOT_JSON_LINES_MESSAGE,
     build_json_block,
     convert_to_cell,
     parse_json_records,
@@ -137,6 +138,11 @@ def parse_json_table(
 ) -> tuple[Table, list[str]]:
     """Return the table, and its field names as the records spell them."""
     records = parse_json_records(reader, lines)
+    value_types = set(map(type, records[0].fields.values()))
+    if len(records) == 1 and value_types == {
+        dict
+    }:  # a whole table, as pandas writes it
+        raise reader.build_error(records[0].line_number, NOT_JSON_LINES_MESSAGE)
     names = list(dict.fromkeys(*record.fields for record in records))
     check_size(reader, len(records) * len(names))
     header = Record(records[0].line_number, list(map(convert_to_cell, names)))

@@ -143,7 +143,7 @@ POSONLY = "posonly train valid valid out"
             TABLE + "0,1\n",
             "valid:6: x_1 must be positive",
         ),
-        (f"{GDA_COMMAND} --log y", TABLE, TABLE, "--log takes one of x_1, not 'y'"),
+        (f"{GDA_COMMAND} --log y", TABLE, TABLE, "--log takes x_1, not 'y'"),
         (POSONLY, "x_1,y,t\n1,0,0\n2,1,1\n", TABLE, "remove the column t"),
         (POSONLY, TABLE, "x_1,y\n1,0\n", "valid: there are no labelled"),
         (POSONLY, "x_1,y\n1,0\n", TABLE, "train: there are no labelled"),
@@ -175,7 +175,7 @@ POSONLY = "posonly train valid valid out"
             "featuremap train train pred --degree 1",
             "x,x2,y\n1,2,3",
             "",
-            "one x column; select one of x, x2",
+            "one x column; select x or x2",
         ),
     ],
 )
@@ -395,3 +395,14 @@ def test_full_disk_on_stdout_reports_error():
     command = ["cs229.logreg", write_file("table", TABLE), "table", "/dev/null"]
     error = run_expecting_error(*command, shell='"$@" > /dev/full', PYTHONUNBUFFERED="")
     assert error == "error: standard output: No space left on device\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "options"), [("gda", ["--log", "y"]), ("featuremap", ["--degree", 1])]
+)
+def test_list_of_features_to_choose_from_is_truncated(program, options):
+    header = ",".join(f"x_{j}" for j in range(200))
+    write_file("table", f"{header},y\n" + "".join(f"{'2,' * 200}{y}\n" for y in "0101"))
+    error = run_expecting_error(f"cs229.{program}", "table", "table", "pred", *options)
+    assert "x_0 or x_1 or " in error
+    assert "x_51 or another" in error

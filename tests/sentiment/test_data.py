@@ -771,3 +771,46 @@ def test_repeated_column_option_is_rejected_unless_it_is_the_same(command, optio
     error_line = run_expecting_error(*command, "body")
     assert re.match(f"error: {option} is repeated.* join the columns", error_line)
     run_expecting_success(*command, name)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {i: dict(zip(HEADER, row, strict=True)) for i, row in enumerate(ROWS)},
+        {
+            name: dict(enumerate(cells))
+            for name, *cells in zip(HEADER, *ROWS, strict=True)
+        },
+    ],
+    ids=["by row number", "by column"],
+)
+def test_table_in_one_json_object_is_rejected(table):
+    train_and_read_model(build_table())
+    expected = "error: data:1: expected JSON Lines, with each row as an object on its own line\n"
+    assert get_train_error(json.dumps(table)) == expected
+    assert run_expecting_error("sentiment", "predict", "model", "data") == expected
+
+
+@pytest.mark.parametrize(
+    ("name_template", "options", "message"),
+    [
+        ("c{}", [], "or another. Also, more than one column could be the label"),
+        ("c{}", ["--text", "other"], "'c44' and 155 more"),
+        ("c{}" + " long" * 40, [], "or another. Also, "),
+        ("c{}" + " long" * 40, ["--no-header"], "or another"),
+    ],
+)
+def test_lists_in_an_error_are_truncated(name_template, options, message):
+    header = list(map(name_template.format, range(200)))
+    content = build_table([header, *(row * 100 for row in ROWS * 2)])
+    error_line = get_train_error(content, *options)
+    assert message in error_line
+    assert len(error_line) < 1_200
+
+
+def test_suggestions_for_an_ambiguous_header_are_truncated():
+    header = [f"c{j}" + " long" * 40 for j in range(4)]
+    content = build_table(
+        [header, *([f"a{i} b{j}" for j in range(4)] for i in range(9))]
+    )
+    assert 'long" or another. If there is none' in get_train_error(content)
