@@ -31,6 +31,10 @@ class DataError(ValueError):
     """No model can be fitted to these texts and labels."""
 
 
+class NestedColumnError(DataError, TypeError):
+    """A column holds collections: it is a matrix, or a row has several labels."""
+
+
 class TooFewLabelsError(DataError):
     """Its arguments are the problem, and each label's number of texts."""
 
@@ -75,7 +79,7 @@ def convert_to_scalar(value: Any) -> Any:
         raise DataError(f"expected a str, found {value!r:.30}; decode the bytes first")
     if isinstance(value, Collection):
         actual = f"the {type(value).__name__} {value!r:.30}"
-        raise DataError(f"expected a text or one label, found {actual}")
+        raise NestedColumnError(f"expected a text or one label, found {actual}")
     if isinstance(value, np.generic):
         value = value.item()
     return None if str(value) in ("nan", "<NA>", "NaT") else value

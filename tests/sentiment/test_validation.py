@@ -56,3 +56,13 @@ def test_score_rejects_labels_of_another_type(labels, other):
     assert classifier.score(TEXTS[:2], labels) == 1
     with pytest.raises(ValueError, match="several types"):
         classifier.score(TEXTS[:2], other)
+
+
+@pytest.mark.parametrize("row_type", [list, tuple, np.array])
+def test_list_of_rows_as_texts_raises_type_error(row_type):
+    labels = [1, 0] * 6
+    rows = [row_type([text, "film"]) for text in TEXTS]
+    with pytest.raises(TypeError, match="expected a text or one label, found the"):
+        sentiment.train(rows, labels)
+    with pytest.raises(TypeError, match="expected a text or one label, found the"):
+        sentiment.train(TEXTS, labels).predict(rows)
