@@ -12,6 +12,8 @@ import numpy as np
 from cs229.data.dataset import Dataset
 from polarity_io.figures import (
     COLOURS,
+    Axes,
+    MissingGlyphError,
     add_legend,
     build_axes,
     draw_curve,
@@ -26,8 +28,15 @@ STYLE_INDEX_BY_DEGREE = {5: 0, 3: 1, 10: 2, 20: 6, 1: 4, 2: 3, 0: 5}
 MAX_ROWS_WITH_LARGE_MARKERS = 20
 
 
-def format_title(title: str, dataset: Dataset) -> str:
-    return f"{title}: {sanitize_name(Path(dataset.source.path).name)}"
+def render_with_file_name(axes: Axes, dataset: Dataset, path: str) -> bytes:
+    """Add the name of the dataset's file to the title, if the font can render it."""
+    title = axes.get_title()
+    axes.set_title(f"{title}: {sanitize_name(Path(dataset.source.path).name)}")
+    try:
+        return render_figure(axes, path)
+    except MissingGlyphError:
+        axes.set_title(title)
+        return render_figure(axes, path)
 
 
 def select_axis_features(train: Dataset) -> np.ndarray:
@@ -53,7 +62,7 @@ def plot_boundary(
     feature_indices = select_axis_features(train)
     x = dataset.x[:, feature_indices]
     x_label, y_label = (dataset.feature_names[index] for index in feature_indices)
-    axes = build_axes(format_title(title, dataset), x_label, y_label, bottom=0.2)
+    axes = build_axes(title, x_label, y_label, bottom=0.2)
     if dataset.has_true_label.any():
         classes = dataset.t
         labels = ["t = 0", "t = 1"]
@@ -81,14 +90,13 @@ def plot_boundary(
     add_legend(
         axes, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=4, frameon=False
     )
-    return render_figure(axes, path)
+    return render_with_file_name(axes, dataset, path)
 
 
 @with_plot_style
 def plot_counts(dataset: Dataset, predictions: np.ndarray, path: str) -> bytes:
     """Plot the predicted against the true counts."""
-    title = format_title("Poisson regression", dataset)
-    axes = build_axes(title, "True count", "Predicted expected count")
+    axes = build_axes("Poisson regression", "True count", "Predicted expected count")
     y = dataset.y[dataset.has_label]
     predictions = predictions[dataset.has_label]
     label = f"the {len(y):,} rows"
@@ -98,7 +106,7 @@ def plot_counts(dataset: Dataset, predictions: np.ndarray, path: str) -> bytes:
         limits, limits, "--", color="black", linewidth=1, label="predicted = true"
     )
     add_legend(axes, loc="upper left")
-    return render_figure(axes, path)
+    return render_with_file_name(axes, dataset, path)
 
 
 @with_plot_style
@@ -110,7 +118,6 @@ def plot_curves(
     The vertical range follows the data, so an overfitted curve is clipped.
     """
     x = dataset.x[:, 0]
-    title = format_title(title, dataset)
     axes = build_axes(title, dataset.feature_names[0], dataset.label_name, width=0.69)
     (points,) = axes.plot(x, dataset.y, "o", color="0.45", mfc="white", label="data")
     if len(x) <= MAX_ROWS_WITH_LARGE_MARKERS:
@@ -133,4 +140,4 @@ def plot_curves(
     margin = (top - bottom) / 5
     axes.set_ylim(bottom - margin, top + margin)
     add_legend(axes, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    return render_figure(axes, path)
+    return render_with_file_name(axes, dataset, path)

@@ -108,7 +108,7 @@ def plot_model(
         return plots.plot_boundary(title, result.theta, train, test, path)
     except MissingGlyphError:  # it suggests SVG, which this program does not write
         raise test.source.build_error(
-            "the figure's font has no glyph for a character in this file's name, "
+            "the figure's font has no glyph for a character in this file's "
             "column names or labels; rename them, or omit --plot"
         ) from None
 

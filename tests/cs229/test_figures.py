@@ -184,6 +184,26 @@ def test_missing_glyph_is_an_error_that_suggests_svg(path):
     assert "身高" in read_file("figure.svg")
 
 
+@pytest.mark.parametrize(
+    ("program", "title"),
+    [
+        (["cs229.logreg"], "Logistic regression"),
+        (["cs229.poisson"], "Poisson regression"),
+        (["cs229.featuremap", "--features", 1, "--degree", 1], "Polynomials"),
+    ],
+)
+@pytest.mark.parametrize("path", ["figure.png", "figure.pdf", "figure.svg"])
+def test_title_omits_a_file_name_with_a_missing_glyph(
+    program, title, path, captured_axes
+):
+    table = write_file("验证.csv", CHINESE_TABLE.replace("身高,体重", "a,b"))
+    run_expecting_success(*program, "--plot", path, table, table, "pred")
+    assert len(np.loadtxt("pred")) == 6
+    assert os.path.getsize(path)
+    expected = f"{title}: {table}" if path.endswith("svg") else title
+    assert captured_axes[-1].get_title() == expected
+
+
 def test_missing_glyph_in_posonly_suggests_omitting_the_plot():
     path = write_file("table", CHINESE_TABLE)
     command = ["cs229.posonly", path, path, path, "out"]
