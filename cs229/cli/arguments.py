@@ -32,6 +32,12 @@ def build_parser(program_name: str, description: str) -> CommandParser:
     return parser
 
 
+def add_positive_option(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--positive", metavar="LABEL", help="the label of the positive class"
+    )
+
+
 def add_table_options(parser: CommandParser) -> None:
     parser.add_argument(
         "--label",

@@ -25,6 +25,7 @@ def build_parser() -> CommandParser:
         metavar="COLUMN",
         help="replace this feature with its natural logarithm; may be repeated",
     )
+    arguments.add_positive_option(parser)
     return parser
 
 
@@ -55,7 +56,7 @@ def apply_log_transform(dataset: Dataset, feature_indices: list[int]) -> Dataset
 
 def compute_outputs(args: Namespace) -> Outputs:
     train, valid = read_classification_datasets(
-        arguments.get_input_paths(args), arguments.get_read_options(args)
+        arguments.get_input_paths(args), arguments.get_read_options(args), args.positive
     )
     title = "Gaussian discriminant analysis"
     if args.log:

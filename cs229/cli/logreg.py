@@ -21,6 +21,7 @@ def build_parser() -> CommandParser:
         metavar="L",
         help="the strength of the L2 penalty (default: 0)",
     )
+    arguments.add_positive_option(parser)
     return parser
 
 
@@ -28,7 +29,7 @@ def compute_outputs(args: Namespace) -> Outputs:
     with translate_parameter_errors():
         model = LogisticRegression(args.l2)
     train, valid = read_classification_datasets(
-        arguments.get_input_paths(args), arguments.get_read_options(args)
+        arguments.get_input_paths(args), arguments.get_read_options(args), args.positive
     )
     hint = "increase --l2" if args.l2 else "add a penalty, such as --l2 0.01"
     with translate_fit_errors(train, train.y, separation_hint=hint):

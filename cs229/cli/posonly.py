@@ -56,9 +56,7 @@ def build_parser() -> CommandParser:
     parser.add_argument(
         "--plot", action="store_true", help="also write posonly_*.png to OUT_DIR"
     )
-    parser.add_argument(
-        "--positive", metavar="LABEL", help="the label of the positive class"
-    )
+    arguments.add_positive_option(parser)
     arguments.add_table_options(parser)
     return parser
 

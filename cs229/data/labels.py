@@ -55,6 +55,31 @@ def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
     return tuple(sorted(map(sanitize_name, labels), key=get_label_sort_key))
 
 
+def find_y_class_names(
+    train: ParsedTable, positive_label: str | None
+) -> tuple[str, ...]:
+    """Return the two labels of y in sort order, or else with `positive_label` last."""
+    class_names = find_class_names(train, "y")
+    if not positive_label:
+        return class_names
+    if ordered_names := order_positive_last(class_names, positive_label):
+        return ordered_names
+    raise train.source.build_error(
+        f"--positive {quote_name(positive_label)} is not one of "
+        + format_name_list(class_names)
+    )
+
+
+def order_positive_last(
+    class_names: tuple[str, ...], positive_label: str
+) -> tuple[str, ...] | None:
+    """Reorder two labels, or return None if neither is `positive_label`."""
+    match = match_labels([positive_label], class_names).get(positive_label)
+    if match is None:
+        return None
+    return class_names[::-1] if match == class_names[0] else class_names
+
+
 def encode_classes(
     table: ParsedTable, symbol: str, class_names: tuple[str, ...]
 ) -> np.ndarray:

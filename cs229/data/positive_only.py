@@ -5,11 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from cs229.data.dataset import BINARY_CLASS_NAMES, Dataset
-from cs229.data.labels import encode_classes, find_class_names
+from cs229.data.labels import (
+    encode_classes,
+    find_class_names,
+    find_y_class_names,
+    order_positive_last,
+)
 from cs229.data.reading import require_labels
 from cs229.data.tables import ParsedTable, ReadOptions, TableParser
-from polarity_io.cells import normalize_label, parse_number
-from polarity_io.names import format_name_list, quote_name
+from polarity_io.cells import parse_number
+from polarity_io.names import format_name_list
 
 REMOVE_T_HINT = "remove the column t to fit only the naive and adjusted models"
 
@@ -20,6 +25,12 @@ def read_positive_only_datasets(
     """Read the training, validation and test files; `positive_label` is --positive."""
     tables = TableParser(options, has_true_labels=True).parse_files(paths)
     y_class_names = find_y_class_names(tables[0], positive_label)
+    if not (positive_label or are_numbers(y_class_names)):
+        # A wrong guess would fit the opposite problem, with no error.
+        raise tables[0].source.build_error(
+            f"either of {format_name_list(y_class_names)} may be the positive label; "
+            "give --positive LABEL"
+        )
     y_columns = [encode_classes(table, "y", y_class_names) for table in tables]
     for table, y in zip(tables[:2], y_columns[:2], strict=True):
         require_labels(table.source, table.label_name, y)
@@ -42,24 +53,6 @@ def read_positive_only_datasets(
     return datasets
 
 
-def find_y_class_names(
-    train: ParsedTable, positive_label: str | None
-) -> tuple[str, ...]:
-    """Return the two labels of y, the positive one last."""
-    class_names = find_class_names(train, "y")
-    name_list = format_name_list(class_names)
-    keys = list(map(normalize_label, class_names))
-    if positive_label and normalize_label(positive_label) not in keys:
-        message = f"--positive {quote_name(positive_label)} is not one of {name_list}"
-        raise train.source.build_error(message)
-    if ordered_names := order_positive_last(class_names, positive_label):
-        return ordered_names
-    # A wrong guess would fit the opposite problem, with no error.
-    raise train.source.build_error(
-        f"either of {name_list} may be the positive label; give --positive LABEL"
-    )
-
-
 def find_t_class_names(
     tables: list[ParsedTable], positive_label: str | None
 ) -> tuple[str, ...]:
@@ -68,24 +61,16 @@ def find_t_class_names(
     if table is None:
         return BINARY_CLASS_NAMES
     class_names = find_class_names(table, "t")
-    if ordered_names := order_positive_last(class_names, positive_label):
+    if ordered_names := order_positive_last(class_names, positive_label or ""):
         return ordered_names
+    if are_numbers(class_names):
+        return class_names
     raise table.source.build_error(
         f"t has the labels {format_name_list(class_names)}; "
         "expected 0 and 1, or the value of --positive for the positive class"
     )
 
 
-def order_positive_last(
-    class_names: tuple[str, ...], positive_label: str | None
-) -> tuple[str, ...] | None:
-    """Reorder two sorted labels, or return None if either may be the positive one.
-
-    The positive one is `positive_label`, or else the larger of two numbers.
-    """
-    keys = list(map(normalize_label, class_names))
-    if positive_label is not None:
-        positive_key = normalize_label(positive_label)
-        if positive_key in keys:
-            return class_names[::-1] if positive_key == keys[0] else class_names
-    return None if None in map(parse_number, class_names) else class_names
+def are_numbers(class_names: tuple[str, ...]) -> bool:
+    """Of two numbers, the larger is the positive label by default."""
+    return None not in map(parse_number, class_names)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cs229.data.dataset import Dataset, Source
-from cs229.data.labels import encode_classes, find_class_names
+from cs229.data.labels import encode_classes, find_y_class_names
 from cs229.data.numbers import INVALID_CELLS_HINT
 from cs229.data.tables import ReadOptions, TableParser
 from polarity_io.names import quote_name
@@ -23,11 +23,11 @@ def read_regression_datasets(
 
 
 def read_classification_datasets(
-    paths: Sequence[str], options: ReadOptions
+    paths: Sequence[str], options: ReadOptions, positive_label: str | None
 ) -> list[Dataset]:
     """Encode the labels as 0 and 1, as determined by the first (training) file."""
     tables = TableParser(options).parse_files(paths)
-    class_names = find_class_names(tables[0], "y")
+    class_names = find_y_class_names(tables[0], positive_label)
     datasets = [
         table.build_dataset(
             encode_classes(table, "y", class_names), class_names=class_names

@@ -374,6 +374,29 @@ def test_posonly_with_text_labels_requires_positive_option(cs229_synthetic_direc
     assert read_file(f"text/{name}") == read_file(f"numeric/{name}")
 
 
+@pytest.mark.parametrize("program", ["cs229.logreg", "cs229.gda"])
+@pytest.mark.parametrize(
+    ("negative", "positive", "argument"),
+    [
+        ("control", "case", "Case"),
+        ("case", "control", "control"),
+        ("1", "0", "0"),
+        ("02", "01", "1"),
+    ],
+)
+def test_positive_option_selects_the_predicted_class(
+    program, negative, positive, argument
+):
+    expected = run_expecting_success(program, write_file("a", TABLE), "a", "expected")
+    labels = {",0": f",{negative}", ",1": f",{positive}"}
+    write_file("b", re.sub(",[01]", lambda match: labels[match[0]], TABLE))
+    command = [program, "b", "b", "actual", "--positive"]
+    assert "'ill' is not one of '" in run_expecting_error(*command, "ill")
+    note = f"class 1 is y = {positive}, and class 0 is y = {negative}\n"
+    assert run_expecting_success(*command, argument) == note + expected
+    assert read_file("actual") == read_file("expected")
+
+
 def test_missing_responses_are_excluded_from_rmse():
     write_file("train", TABLE)
     write_file("valid", TABLE + "9,NA\n")
