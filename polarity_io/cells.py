@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 lazy from decimal import Decimal
 
 from polarity_io.names import normalize_name
@@ -21,12 +20,7 @@ FORMULA_PREFIXES = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 BOOLEAN_VALUES = {"false": 0, "true": 1}
 LEADING_ZEROS = re.compile(r"[-+]?(0+)[0-9]")
 
-type LabelValue = Decimal | str  # an alias, so that LabelKey does not import decimal
-
-
-class LabelKey(NamedTuple):
-    value: LabelValue
-    leading_zeros: str = ""
+type LabelKey = tuple[Decimal | str, str]  # the value, and a number's leading zeros
 
 
 class UnescapedCell(str):
@@ -72,12 +66,12 @@ def normalize_label(label: str) -> LabelKey:
     number = parse_number(label)
     text = normalize_text_label(label)
     if text in BOOLEAN_VALUES:
-        return LabelKey(Decimal(BOOLEAN_VALUES[text]))
+        return Decimal(BOOLEAN_VALUES[text]), ""
     if number is None:
-        return LabelKey(text)
+        return text, ""
     value = number if number == number.to_integral_value() else str(number)
     match = LEADING_ZEROS.match(text)
-    return LabelKey(value, match[1] if match else "")
+    return value, match[1] if match else ""
 
 
 def match_labels(cells: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
@@ -89,20 +83,20 @@ def match_labels(cells: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
     label_by_key = {normalize_label(label): label for label in labels}
     key_by_cell = {cell: normalize_label(cell) for cell in cells}
     cell_keys = set(key_by_cell.values())
-    value_counts = Counter(key.value for key in label_by_key)
+    value_counts = Counter(value for value, _ in label_by_key)
     label_by_value = {
-        key.value: label
-        for key, label in label_by_key.items()
-        if value_counts[key.value] == 1 and (key.leading_zeros or key not in cell_keys)
+        value: label
+        for (value, zeros), label in label_by_key.items()
+        if value_counts[value] == 1 and (zeros or (value, "") not in cell_keys)
     }
     return {
         cell: label
-        for cell, key in key_by_cell.items()
-        if (label := label_by_key.get(key) or label_by_value.get(key.value))
+        for cell, (value, zeros) in key_by_cell.items()
+        if (label := label_by_key.get((value, zeros), label_by_value.get(value)))
     }
 
 
-def get_label_sort_key(label: str) -> tuple[bool, LabelValue, str]:
+def get_label_sort_key(label: str) -> tuple[bool, Decimal | str, str]:
     """Sort numbers first, by value, and then the other labels, ignoring case."""
     number = parse_number(label)
     return (

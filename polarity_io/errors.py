@@ -36,14 +36,18 @@ class SingleColumnAction(Action):
     """Rejects a second column, which argparse would store in place of the first."""
 
     def __call__(
-        self, parser: ArgumentParser, args: Namespace, column: Any, *_: Any, **__: Any
+        self,
+        parser: ArgumentParser,
+        namespace: Namespace,
+        values: object,
+        option_string: str | None = None,
     ) -> None:
-        if getattr(args, self.dest) not in (self.default, column):
+        if getattr(namespace, self.dest) not in (self.default, values):
             parser.error(
                 f"--{self.dest} is repeated, but takes one column; to use several, "
                 "join the columns into one"
             )
-        setattr(args, self.dest, column)
+        setattr(namespace, self.dest, values)
 
 
 @contextmanager
@@ -81,17 +85,18 @@ def reopen_stdout() -> Iterator[None]:
 
     Under PYTHONUNBUFFERED, Python's own stream drops the rest of a partial write.
     """
-    if sys.stdout is not sys.__stdout__:  # the caller's stream, as in a notebook
+    stdout = sys.__stdout__
+    if not stdout or sys.stdout is not stdout:  # the caller's stream, as in a notebook
         yield
         return
-    sys.stdout.flush()
+    stdout.flush()
     with (
         open(
-            sys.stdout.fileno(),
+            stdout.fileno(),
             "w",
             buffering=1,
-            encoding=sys.stdout.encoding,
-            errors=sys.stdout.errors,
+            encoding=stdout.encoding,
+            errors=stdout.errors,
             newline="\n",
             closefd=False,
         ) as stream,

@@ -34,7 +34,7 @@ def find_class_names(table: ParsedTable, symbol: str) -> tuple[str, ...]:
         if not is_missing(cell):
             label = label_by_key.setdefault(normalize_label(cell), cell)
             row_counts[label] += count
-    if all(key.value in (0, 1) for key in label_by_key):
+    if all(value in (0, 1) for value, _ in label_by_key):
         return BINARY_CLASS_NAMES
 
     labels = [label for label, _ in row_counts.most_common()]

@@ -786,7 +786,8 @@ def test_repeated_column_option_is_rejected_unless_it_is_the_same(command, optio
 )
 def test_table_in_one_json_object_is_rejected(table):
     train_and_read_model(build_table())
-    expected = "error: data:1: expected JSON Lines, with each row as an object on its own line\n"
+    message = "expected JSON Lines, with each row as an object on its own line"
+    expected = f"error: data:1: {message}\n"
     assert get_train_error(json.dumps(table)) == expected
     assert run_expecting_error("sentiment", "predict", "model", "data") == expected
 
