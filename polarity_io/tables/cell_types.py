@@ -88,17 +88,17 @@ class ColumnProfile:
     def is_mistyped_label(self, cell: str) -> bool:
         """Return whether `cell` is one edit from exactly one value that recurs.
 
-        "Class" above class1 and class2 is a name, and so is "Spam?" above spam.
+        These are names: "Class" above class1 and class2, "Spam?" above spam, and
+        "Mood" above good, whose first letter differs in case too.
         """
         values = (value for value, count in self.counts.items() if count > 1)
-        labels = set(map(normalize_text_label, values))
-        key = normalize_text_label(cell)
-        matches = [label for label in labels if is_within_one_edit(key, label)]
-        return (
-            len(matches) == 1
-            and len(matches[0]) >= MIN_MISTYPED_LENGTH
-            and not is_question(cell)
-        )
+        label_by_key = {normalize_text_label(value): value for value in values}
+        cell_key = normalize_text_label(cell)
+        keys = [key for key in label_by_key if is_within_one_edit(cell_key, key)]
+        if len(keys) != 1 or len(keys[0]) < MIN_MISTYPED_LENGTH or is_question(cell):
+            return False
+        has_new_capital = cell.istitle() and label_by_key[keys[0]].islower()
+        return not has_new_capital or cell_key[0] == keys[0][0]
 
     def classify_cell(self, cell: str, row_copy_count: int) -> CellType | None:
         """Return the type of `cell`, or None if the column gives no evidence.

@@ -90,6 +90,7 @@ DETECTED = {
     "a name of four words above sentences": ("a b c d,e\n" + SENTENCE_LABEL, [], 1),
     "a sentence above short texts": ("a b c d e,f\n" + TEXT_LABEL, [], 1),
     "a name that is two edits from a label": ("c,scum\n" + TEXT_LABEL, [], 1),
+    "a name that differs from a label in its capital": ("c,Jam\n" + TEXT_LABEL, [], 1),
     "a label with a question mark": ("c,Spam?\n" + TEXT_LABEL, [], 1),
     "a name that is one edit from two labels": (
         "c,Class\n" + repeat_row("text {i},class{b}"),
@@ -319,7 +320,9 @@ REJECTED = {
         AMBIGUOUS,
     ),
     "a mistyped first label": ("Thanks,hma\n" + TEXT_LABEL, [], AMBIGUOUS),
-    "a mistyped label in another case": ("a,SPAMM\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a mistyped label in another case": ("a,Spamm\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a mistyped first letter": ("a,jam\n" + TEXT_LABEL, [], AMBIGUOUS),
+    "a mistyped capital": ("a,Jam\n" + TEXT_LABEL.title(), [], AMBIGUOUS),
     "a sentence with a unique label": (
         "a fine and old film,rare\n" + SENTENCE_LABEL,
         [],
