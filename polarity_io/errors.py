@@ -80,7 +80,7 @@ def convert_signals_to_interrupts() -> Iterator[None]:
 
 
 @contextmanager
-def reopen_stdout() -> Iterator[None]:
+def open_buffered_stdout() -> Iterator[None]:
     """Make standard output line-buffered, with LF line ends on Windows too.
 
     Under PYTHONUNBUFFERED, Python's own stream drops the rest of a partial write.
@@ -112,7 +112,7 @@ def run_program(main: Callable[[], None]) -> None:
     try:
         if sys.stdout is None:
             raise InputError("standard output: it is closed")
-        with convert_signals_to_interrupts(), reopen_stdout():
+        with convert_signals_to_interrupts(), open_buffered_stdout():
             main()
         return
     except InputError as error:

@@ -507,7 +507,7 @@ def test_header_with_unnamed_row_numbers_and_no_y_asks_for_the_label():
         assert predictions == run_logreg(CLEAN)[1]
 
 
-def relabel_clean_table(negative, positive):
+def build_table_with_labels(negative, positive):
     return CLEAN.replace(",0\n", f",{negative}\n").replace(",1\n", f",{positive}\n")
 
 
@@ -517,8 +517,8 @@ def relabel_clean_table(negative, positive):
 )
 def test_codes_with_leading_zeros_are_classes(training_labels, validation_labels):
     report, predictions = run_logreg(
-        relabel_clean_table(*training_labels),
-        valid=relabel_clean_table(*validation_labels),
+        build_table_with_labels(*training_labels),
+        valid=build_table_with_labels(*validation_labels),
     )
     expected_report, expected_predictions = run_logreg(CLEAN)
     assert report.endswith(expected_report)
