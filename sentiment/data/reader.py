@@ -139,9 +139,7 @@ def parse_json_table(
     """Return the table, and its field names as the records spell them."""
     records = parse_json_records(reader, lines)
     value_types = set(map(type, records[0].fields.values()))
-    if len(records) == 1 and value_types == {
-        dict
-    }:  # a whole table, as pandas writes it
+    if len(records) == 1 and value_types == {dict}:  # pandas' table in one object
         raise reader.build_error(records[0].line_number, NOT_JSON_LINES_MESSAGE)
     names = list(dict.fromkeys(*record.fields for record in records))
     check_size(reader, len(records) * len(names))
