@@ -66,11 +66,12 @@ def is_table(reader: LineReader, text_column: str, may_have_header: bool) -> boo
     if is_named_file and has_two_cells and all("\t" in line for line in lines):
         return not is_fasttext(lines[0], has_positions=False)
     # Only the other lines distinguish "text, label" from "text, or call me".
-    return (
+    return bool(
         may_have_header
+        and text_column
         and len(lines) > 1
-        and bool(find_row_with_name(lines, text_column))
         and detect_delimiter(lines, {normalize_column_name(text_column)}).has_name
+        and find_row_with_name(lines, text_column)
     )
 
 
