@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polarity_io.cells import normalize_label, parse_number
+from polarity_io.cells import match_labels, parse_number
 from sentiment.data.labels import LabelledDataset
 from sentiment.model.audit_checks import PreviousColumns
 
@@ -77,8 +77,8 @@ def compute_known_fraction(
     """Return the fraction of non-blank predictions that are labels of the table."""
     cells = list(filter(str.strip, predictions))  # a row added later has none
     labels = {*dataset.labels, *dataset.excluded_labels.values()}
-    keys = set(map(normalize_label, labels))
-    known_count = sum(normalize_label(cell) in keys for cell in cells)
+    matches = match_labels(set(cells), labels)
+    known_count = sum(cell in matches for cell in cells)
     return known_count / max(len(cells), 1)
 
 
@@ -110,14 +110,14 @@ def parse_previous_review(
     """
     if not previous or "audit" not in previous.cells:
         return None
-    name_by_key = {normalize_label(name): name for name in label_names}
+    name_by_cell = match_labels(set(previous.cells.get("predicted", [])), label_names)
 
     def parse_column[Value](name: str, parse: Callable[[str], Value]) -> list[Value]:
         cells = previous.cells.get(name, [""] * len(previous.cells["audit"]))
         return list(map(cache(parse), cells))
 
     def parse_label(cell: str) -> str:
-        return name_by_key.get(normalize_label(cell), cell.strip())
+        return name_by_cell.get(cell, cell.strip())
 
     return PreviousColumns(
         predicted=np.array(parse_column("predicted", parse_label), object),

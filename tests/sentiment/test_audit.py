@@ -449,6 +449,16 @@ def test_prediction_in_another_letter_case_is_the_same_label():
     assert parse_numbers(review_records(records)[0], "expected accuracy") == expected
 
 
+def test_prediction_without_its_leading_zero_is_the_same_label():
+    records = label_audit_rows(range(1, 51))
+    expected = parse_numbers(review_records(records)[0], "expected accuracy")
+    codes = {"a": "011", "b": "11", "c": "06", "": ""}
+    for record in records:
+        record["label"] = codes[record["label"]]
+        record["predicted"] = codes[record["predicted"]].replace("06", "6")
+    assert parse_numbers(review_records(records)[0], "expected accuracy") == expected
+
+
 def test_latest_of_two_reviews_is_overwritten():
     names = ["predicted", "probability", "doubt", "audit"]
     records = [
