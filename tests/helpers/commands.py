@@ -6,8 +6,10 @@ import runpy
 import signal
 import subprocess
 import sys
+import termios
 import warnings
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from unittest.mock import patch
@@ -172,6 +174,26 @@ def run_on_terminal(module, *arguments, shell='"$@"'):
     os.close(controller)
     os.close(terminal)
     return output.decode().removesuffix("$")
+
+
+def run_on_pseudo_terminal(*arguments, width=80, descriptor=1):
+    """Return what `sentiment` writes to `descriptor`, a terminal of `width` columns."""
+
+    def read_output():
+        output = b""
+        with suppress(OSError):  # raised on Linux once the terminal is closed
+            while data := os.read(controller, 65_536):
+                output += data
+        return output.decode().replace("\r\n", "\n")
+
+    controller, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, width))
+    with ThreadPoolExecutor() as executor:
+        output = executor.submit(read_output)
+        with open(terminal, "wb") as file, redirect_standard_stream(descriptor, file):
+            assert run_in_process("sentiment", *arguments) == 0
+    os.close(controller)
+    return output.result()
 
 
 def snapshot_files():

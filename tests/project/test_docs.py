@@ -15,6 +15,7 @@ from tests.helpers.commands import (
     SAMPLE_DIRECTORY,
     read_file,
     run_expecting_success,
+    run_on_pseudo_terminal,
     write_file,
 )
 
@@ -98,6 +99,19 @@ def test_classifier_workflow_gives_documented_predictions(checkout):
         assert rows_by_id[row_id][2:4] == [label, prediction]
         assert rows_by_id[row_id][6] == audit
         assert float(rows_by_id[row_id][5]) == pytest.approx(float(doubt), abs=0.002)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reports.md"])
+def test_documented_report_is_what_a_terminal_shows(monkeypatch, page):
+    """A line "..." omits lines. The last digits may differ on another platform."""
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    sheet_path = SAMPLE_DIRECTORY / "sheet.csv"
+    actual = run_on_pseudo_terminal("review", sheet_path, "--output", "round1.csv")
+    (report,) = extract_code_blocks(page, "console")
+    parts = re.split(r"(?m)(^\.\.\.\n|(?<=0\.\d\d)\d\d)", report)
+    parts[::2] = map(re.escape, parts[::2])
+    parts[1::2] = [r"\d\d" if x.isdigit() else r"(?:.*\n)+" for x in parts[1::2]]
+    assert re.search("".join(parts), actual), actual
 
 
 @pytest.mark.parametrize(

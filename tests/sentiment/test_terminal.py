@@ -1,16 +1,11 @@
 """Test the reports on a pseudo-terminal, and against their tab-separated form."""
 
 import csv
-import os
 import pickle
-import pty
 import random
 import re
 import subprocess
-import termios
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +18,8 @@ from tests.helpers.commands import (
     ENVIRONMENT,
     TEST_DATA,
     read_file,
-    redirect_standard_stream,
     run_expecting_success,
-    run_in_process,
+    run_on_pseudo_terminal,
     write_file,
 )
 from tests.helpers.synthetic import build_noisy_rows, format_table, parse_report
@@ -38,26 +32,6 @@ LABEL_SETS = {
     "long": [f"{'a very long name ' * 7}{end}" for end in ("one", "two", "three")],
     "wide": ["非常好", "배송 지연", "q\u0303uo", "ดีมาก", "很差" * 30],
 }
-
-
-def run_on_pseudo_terminal(*arguments, width=80, descriptor=1):
-    """Return what `sentiment` writes to `descriptor`, a terminal of `width` columns."""
-
-    def read_output():
-        output = b""
-        with suppress(OSError):  # raised on Linux once the terminal is closed
-            while data := os.read(controller, 65_536):
-                output += data
-        return output.decode().replace("\r\n", "\n")
-
-    controller, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, width))
-    with ThreadPoolExecutor() as executor:
-        output = executor.submit(read_output)
-        with open(terminal, "wb") as file, redirect_standard_stream(descriptor, file):
-            assert run_in_process("sentiment", *arguments) == 0
-    os.close(controller)
-    return output.result()
 
 
 def expand_columns(line):
