@@ -54,7 +54,7 @@ def compute_hard_skip_rates(true_labels: np.ndarray, review: Review) -> np.ndarr
 
 
 def split_label(labels: np.ndarray, true_labels: np.ndarray, texts: np.ndarray) -> None:
-    """Give a new label to a third of the commonest one, but not to labelled rows."""
+    """Give a third of the majority label a new one, except in `labels`."""
     ((label, _),) = Counter(true_labels).most_common(1)
     true_labels[(true_labels == label) & [len(x) % 3 == 0 for x in texts]] = "new"
 

@@ -15,13 +15,13 @@ the output is the input table with four more columns:
   probability  the probability of that prediction
   doubt        1 minus the probability of the row's label; with no label, how close
                the two most probable labels are
-  audit        a random order of the unlabelled rows
+  audit        a random order of the unlabelled rows; 0 marks a skipped or added row
 
 workflow (edit the output, then review it into a new file):
   1. Label a few rows, and review.
-  2. Sort by audit, label about 100 rows from number 1, and review. The report gives
-     the accuracy of the predictions and each label's share. Repeat until the
-     accuracy is high enough.
+  2. Hide predicted, sort by audit, label about 100 rows from number 1, and review.
+     The report gives the accuracy of the predictions and each label's share.
+     Repeat until the accuracy is high enough.
   3. To improve the model faster, also label the unlabelled rows with the most doubt.
   4. Sort the labelled rows by doubt, and correct the wrong labels at the top.
 

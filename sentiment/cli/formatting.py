@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from polarity_io.names import sanitize_name
-from sentiment.cli.layout import shorten_text
+from sentiment.cli.layout import truncate_text
 
 MAX_EXCERPT_LENGTH = 60
 
@@ -34,7 +34,7 @@ def format_count(count: int, noun: str) -> str:
 
 def quote_label(name: str) -> str:
     """Quote a label or a column's name for a sentence."""
-    return f"'{shorten_text(sanitize_name(name), MAX_EXCERPT_LENGTH, keeps_end=True)}'"
+    return f"'{truncate_text(sanitize_name(name), MAX_EXCERPT_LENGTH, keeps_end=True)}'"
 
 
 def format_excerpt(text: str) -> str:

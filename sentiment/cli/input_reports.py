@@ -38,7 +38,7 @@ def report_input(dataset: LabelledDataset, is_review: bool = False) -> Section:
     for label, lines in islice(lines_by_label.items(), MAX_LISTED_LABELS):
         sentence = (
             f"Left out {format_excerpt(lines)}: the label {quote_label(label)} is "
-            "probably a typo or a repeated header."
+            "probably a typo or a repeated header. If not, label more such rows."
         )
         yield Line(
             ["a stray label, left out", format_excerpt(label), lines], [sentence]

@@ -58,7 +58,7 @@ def measure_text(text: str) -> int:
     )
 
 
-def shorten_text(text: str, width: int, keeps_end: bool) -> str:
+def truncate_text(text: str, width: int, keeps_end: bool) -> str:
     """Cut the end of `text`, or its middle, between two grapheme clusters."""
     if measure_text(text) <= width:
         return text
@@ -105,7 +105,7 @@ def format_table(lines: list[Line], width: int) -> Iterator[str]:
 
     def format_cell(j: int, cell: str) -> str:
         cell_width = widths[j] - len(INDENT)
-        cell = shorten_text(cell, cell_width, keeps_end=j < len(widths) - 1)
+        cell = truncate_text(cell, cell_width, keeps_end=j < len(widths) - 1)
         padding = " " * (cell_width - measure_text(cell))
         return cell + padding if j in text_columns else padding + cell
 

@@ -12,7 +12,7 @@ from itertools import chain, count
 import numpy as np
 
 from polarity_io.lines import is_utf_8
-from polarity_io.names import quote_for_shell
+from polarity_io.names import quote_for_shell, sanitize_name
 from polarity_io.paths import is_stream
 from sentiment.cli.formatting import format_count
 from sentiment.cli.layout import Line, Section, build_sentence
@@ -38,8 +38,8 @@ def report_next_step(
     is_json = choose_format(args.output, dataset.source.format) is Format.JSON_LINES
     keeps_encoding = not is_utf_8(args.encoding) and (rereads_input or not is_json)
     options = [
-        *format_option("--text", args.text),
-        *format_option("--label", args.label),
+        *format_option("--text", sanitize_name(args.text)),
+        *format_option("--label", sanitize_name(args.label)),
         *format_option("--encoding", args.encoding * keeps_encoding),
         *format_option("--seed", str(args.seed or "")),
         *["--no-header"] * (args.no_header and rereads_input),
@@ -71,12 +71,12 @@ def describe_next_step(review: Review, path: str) -> str:
             "probability column)"
         )
     if review.renamed_labels:
-        return f"rename that label in the predicted column of {path} too"
+        return f"repeat the renaming in the predicted column of {path}"
     if not carried_count + numbered_count:
         return f"check the doubtful labels of {path}, which is fully labelled"
     if numbered_count < MIN_SAMPLE_SIZE:
-        rows = format_count(carried_count + numbered_count, "row")
-        return f"label the last {rows} of {path}, too few for an audit"
+        rows = format_count(carried_count + numbered_count, "unlabelled row")
+        return f"finish the {rows} of {path}, too few for an audit"
     rows = "about 100 rows from number 1"
     if review.shares is None and carried_count >= MIN_SAMPLE_SIZE:
         rows = f"the {carried_count:,} rows with number 0 to restore the shares"
@@ -85,7 +85,7 @@ def describe_next_step(review: Review, path: str) -> str:
         f"column, and label {rows}"
     )
     if review.accuracy_interval and review.shares is not None:
-        return f"stop if that accuracy is high enough. Otherwise, {step}"
+        return f"stop if the accuracy's lower bound is high enough. Otherwise, {step}"
     return step
 
 

@@ -116,7 +116,11 @@ def report_recalls(
     recalls = np.array(
         [*map(compute_ratio, confusion.diagonal(), supports, strict=True)]
     )
-    yield Line(["label", "rows", "held-out recall"], ["Label", "Rows", "Recall"], "<>>")
+    yield Line(
+        ["label", "rows", "held-out recall"],
+        ["Label", "Rows", "Held-out recall"],
+        "<>>",
+    )
     for name, count, recall in zip(
         label_names, summary.row_counts, recalls, strict=True
     ):
@@ -127,9 +131,10 @@ def report_recalls(
     is_missed = (recalls < MIN_RECALL) & (supports < MINORITY_RATIO * supports.max())
     is_missed &= np.array(summary.row_counts) >= MIN_HINT_ROW_COUNT
     if is_missed.any() and not balance:
+        name = quote_label(label_names[is_missed.argmax()])
         yield build_sentence(
-            f"Most texts labelled {quote_label(label_names[is_missed.argmax()])} were "
-            "missed. --balance finds more of the rare labels, but lowers the accuracy."
+            f"Most held-out texts labelled {name} were missed. --balance finds more of "
+            "the rare labels, but lowers the accuracy."
         )
 
 

@@ -114,7 +114,12 @@ def report_estimates(dataset: LabelledDataset, review: Review) -> Section:
 
 def report_audit_notes(review: Review, is_audit_lost: bool) -> Section:
     """Say what the estimates cover, and why any is missing."""
-    has_unlabelled_rows = np.any(review.audit >= 0)
+    if (review.accuracy_interval and review.audit_skipped_count) or (
+        review.shares is not None and review.share_skipped_count
+    ):
+        yield Line(
+            (), ["Missing rows are unlabelled or deleted; they widen the intervals."]
+        )
     if review.accuracy_interval:
         yield build_sentence(
             "That accuracy is of the predictions in the input file's numbered rows."
@@ -135,13 +140,13 @@ def report_audit_notes(review: Review, is_audit_lost: bool) -> Section:
     elif is_audit_lost:
         yield build_sentence(
             "The input file's predictions cannot be audited, because its review "
-            "columns are deleted or changed. Use the output's, such as audit_2."
+            "columns are missing or changed. Use the output's new ones."
         )
-    elif has_unlabelled_rows:
+    elif np.any(review.audit >= 0):
         yield build_sentence(
-            f"The accuracy of the predictions is not measured yet: it needs "
-            f"{MIN_SAMPLE_SIZE} new labels from audit number 1, and has "
-            f"{review.audit_sample_size}."
+            f"The accuracy of the predictions is not measured yet. It needs "
+            f"{MIN_SAMPLE_SIZE} labels in one round, from number 1 of the input's "
+            f"audit column, and has {review.audit_sample_size}."
         )
     if review.copied_error_counts:
         expected_count, actual_count = review.copied_error_counts
@@ -151,13 +156,14 @@ def report_audit_notes(review: Review, is_audit_lost: bool) -> Section:
     elif review.shares is None and (
         review.accuracy_interval or review.unnumbered_count
     ):
+        cause = "Skipped or added rows, or another --seed, interrupt the audit order."
         yield build_sentence(
-            f"The shares need {MIN_SAMPLE_SIZE} labels in a mostly labelled start of "
-            "the audit order. Skipped or added rows, or another --seed, interrupt it."
+            f"The shares need {MIN_SAMPLE_SIZE} labels in their sample, and have "
+            f"{review.share_sample_size}. {'' if review.late_labels else cause}".strip()
         )
     if review.late_labels:
         yield build_sentence(
-            "The shares omit the earlier labels, because none of those is "
+            "The shares' sample omits the earlier labels, because none of those is "
             f"{format_name_list(review.late_labels)}. If you introduced it later, "
             "recheck the rows that you labelled before."
         )

@@ -98,7 +98,9 @@ def parse_probability(cell: str) -> float:
 
 def is_audit_lost(previous: PreviousReview | None, dataset: LabelledDataset) -> bool:
     """Return whether a review numbered the table, but its columns no longer serve."""
-    return not previous and {"audit", "doubt"} <= set(dataset.source.table.names)
+    if previous:
+        return "audit" not in previous.cells
+    return {"audit", "doubt"} <= set(dataset.source.table.names)
 
 
 def parse_previous_review(

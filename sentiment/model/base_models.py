@@ -104,7 +104,9 @@ def compute_repeated_logits(
     for i in batch_indices:
         is_repeated = corpus.row_counts[corpus.text_indices_by_batch[i]] > 1
         if is_repeated.any():
-            yield compute_batch_logits(corpus, i, final_models).select(is_repeated)
+            yield compute_batch_logits(corpus, i, final_models).select_texts(
+                is_repeated
+            )
 
 
 def fit_folds(

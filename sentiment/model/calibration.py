@@ -27,7 +27,7 @@ class BaseLogits(NamedTuple):
     targets: np.ndarray  # (texts, labels)
     text_indices: np.ndarray  # (texts,): into the corpus's unique texts
 
-    def select(self, mask: np.ndarray) -> BaseLogits:
+    def select_texts(self, mask: np.ndarray) -> BaseLogits:
         base, positional, targets, text_indices = self
         return BaseLogits(
             base[:, mask], positional[:, mask], targets[mask], text_indices[mask]

@@ -24,11 +24,12 @@ def predict_rows(
     """Return the probabilities (rows, labels) and the doubt (rows,).
 
     A labelled row has its text's row of `held_out_probabilities`. Its doubt is 1 minus
-    the probability of its label, or 1 if its duplicates outvote it.
+    the probability of its label, or 1 if its duplicates outvote it. An unlabelled row's
+    doubt is (1 - p1 + p2) / 2 for the two highest probabilities, or 1 if neither its
+    terms nor its duplicates are known.
 
-    An unlabelled row's doubt is (1 - p1 + p2) / 2 for the two highest probabilities, or
-    1 if neither its terms nor its duplicates are known. The model's probabilities count
-    as one vote, and each labelled duplicate as another.
+    For an unlabelled or outvoted row, each labelled duplicate is a vote, and the
+    model's probabilities are one more.
     """
     is_labelled = corpus.labels.y != NO_LABEL
     y, text_indices = corpus.labels.y[is_labelled], corpus.text_index_by_row
@@ -44,14 +45,15 @@ def predict_rows(
     probabilities[other_rows], is_known[other_rows] = predict_texts(model, other_texts)
 
     hashes, first_rows = np.unique(text_hashes[is_labelled], return_index=True)
-    duplicate_rows = other_rows[np.isin(text_hashes[other_rows], hashes)]
-    matches = first_rows[np.searchsorted(hashes, text_hashes[duplicate_rows])]
-    probabilities[duplicate_rows] += votes[text_indices[matches]]
-    probabilities[duplicate_rows] /= 1 + corpus.row_counts[text_indices[matches], None]
-    is_known[duplicate_rows] = True
+    has_votes = np.isin(text_hashes, hashes)
+    has_votes[is_labelled] = is_outvoted
+    matches = first_rows[np.searchsorted(hashes, text_hashes[has_votes])]
+    probabilities[has_votes] += votes[text_indices[matches]]
+    probabilities[has_votes & is_labelled, y[is_outvoted]] -= 1  # the row's own vote
+    probabilities[has_votes] /= probabilities[has_votes].sum(axis=1, keepdims=True)
 
     second, first = np.partition(probabilities, -2)[:, -2:].T
-    doubt = np.where(is_known, (1 - first + second) / 2, 1)
+    doubt = np.where(is_known | has_votes, (1 - first + second) / 2, 1)
     label_probabilities = held_out_probabilities[text_indices, y]
     doubt[is_labelled] = np.where(is_outvoted, 1, 1 - label_probabilities)
     return probabilities, doubt

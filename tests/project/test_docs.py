@@ -105,8 +105,8 @@ def test_classifier_workflow_gives_documented_predictions(checkout):
 def test_documented_report_is_what_a_terminal_shows(monkeypatch, page):
     """A line "..." omits lines. The last digits may differ on another platform."""
     monkeypatch.setattr("shutil.which", lambda name: name)
-    sheet_path = SAMPLE_DIRECTORY / "sheet.csv"
-    actual = run_on_pseudo_terminal("review", sheet_path, "--output", "round1.csv")
+    table_path = SAMPLE_DIRECTORY / "sheet.csv"
+    actual = run_on_pseudo_terminal("review", table_path, "--output", "round1.csv")
     (report,) = extract_code_blocks(page, "console")
     parts = re.split(r"(?m)(^\.\.\.\n|(?<=0\.\d\d)\d\d)", report)
     parts[::2] = map(re.escape, parts[::2])

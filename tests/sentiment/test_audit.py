@@ -124,7 +124,7 @@ def test_estimates_compare_labels_with_input_predictions():
 def test_accuracy_needs_30_rows(size):
     report, _ = review_records(label_audit_rows(range(1, size + 1)))
     assert ("expected accuracy" in parse_report(report)) == (size == 30)
-    assert ("from audit number 1, and has 29." in report) == (size == 29)
+    assert ("audit column, and has 29." in report) == (size == 29)
 
 
 def parse_shares(report):
@@ -423,7 +423,7 @@ def test_renamed_label_withholds_only_the_accuracy(new_names, remaining_count):
     report, output = review_records(records)
     assert "expected accuracy" not in parse_report(report)
     assert f"renamed or merged: '{min(new_names)}" in report.lower()
-    assert "\nNext: rename that label in the predicted column of in.csv" in report
+    assert "\nNext: repeat the renaming in the predicted column of in.csv" in report
     assert {*new_names.values()} <= parse_shares(report).keys()
     assert list(output[0]) == list(records[0])
 
@@ -528,16 +528,21 @@ def test_probability_may_be_reformatted(cell):
 
 def test_only_a_reviews_audit_column_is_reported_as_changed():
     report, _ = review_records([row | {"audit": "passed"} for row in INITIAL_ROWS])
-    assert "deleted or changed" not in report
+    assert "missing or changed" not in report
     records = label_audit_rows(range(1, 51))
     report, _ = review_records([record | {"audit": "done"} for record in records])
-    assert "deleted or changed" in report
+    assert "missing or changed" in report
+    for record in records:
+        del record["audit"]
+    assert "missing or changed" in review_records(records)[0]
 
 
 def test_table_with_20_unlabelled_rows_is_not_told_to_label_30():
     rows = [{"text": x, "label": y * (i >= 20)} for i, (y, x) in enumerate(ROWS[:100])]
     report, _ = review_records(rows)
-    assert "Next: label the last 20 rows of out.csv, too few for an audit" in report
+    assert (
+        "Next: finish the 20 unlabelled rows of out.csv, too few for an audit" in report
+    )
 
 
 @pytest.mark.parametrize(

@@ -107,12 +107,14 @@ def test_oversampling_does_not_inflate_the_accuracy():
 @pytest.mark.parametrize("options", [[], ["--balance"]])
 def test_outvoted_labels_have_the_highest_doubt(options):
     rows, _ = generate_uniform_payments(random.Random(0))
+    true_labels = [label for label, _ in rows[:20]]
     for i in range(20):
         rows[i] = "b" if rows[i][0] == "a" else "a", rows[i][1].lower()
     rows += [("a", "a tie"), ("b", "a tie"), rows[0]]
     report, records = review_rows(rows, *options)
     certain_rows = [i for i, x in enumerate(records) if x["doubt"] == "1.0000"]
     assert certain_rows == [*range(20), len(rows) - 1]
+    assert [record["predicted"] for record in records[:20]] == true_labels
 
     listed_rows = [rows[int(key) - 2] for key in parse_report(report) if key.isdigit()]
     assert listed_rows == list(dict.fromkeys(rows))[:10]
@@ -138,6 +140,10 @@ def test_unlabelled_duplicate_gets_the_votes_of_its_labelled_duplicates():
     assert probabilities[0, 0] < 0.5
     expected = (probabilities + votes) / [[9], [4], [1]]
     assert review.probabilities[-3:] == pytest.approx(expected)
+    # The outvoted "?!" has the held-out probabilities of its duplicates, and two votes.
+    assert review.probabilities[-4] == pytest.approx(
+        (review.probabilities[-5] + [0, 2]) / 3
+    )
     assert review.doubt[-3:] == pytest.approx([*expected[:2].min(axis=1), 1])
 
 

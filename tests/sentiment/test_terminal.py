@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import sentiment
-from sentiment.cli.layout import measure_text, shorten_text
+from sentiment.cli.layout import measure_text, truncate_text
 from sentiment.cli.next_step import choose_new_path
 from tests.helpers.commands import (
     ENVIRONMENT,
@@ -137,7 +137,7 @@ def test_evaluation_has_each_figure_below_its_heading():
     ],
 )
 def test_text_is_shortened_between_clusters(text, width, keeps_end, expected):
-    assert shorten_text(text, width, keeps_end) == expected
+    assert truncate_text(text, width, keeps_end) == expected
 
 
 def test_decomposed_hangul_is_as_wide_as_its_syllables():
@@ -154,7 +154,8 @@ def test_left_out_rows_are_shown_with_their_cause():
         "Skipped line 1, above the header.",
         "Left out 1 row with no label.",
         "Left out 2 rows with no text.",
-        "Left out line 206: the label 't[2J' is probably a typo or a repeated header.",
+        "Left out line 206: the label 't[2J' is probably a typo or a repeated header. If",
+        "not, label more such rows.",
     ]
     assert "\x1b" not in run_on_pseudo_terminal("review", "in.csv", "--output", "a.csv")
 
@@ -190,7 +191,7 @@ AUDIT_ROWS = build_rows(0, ["a", "b", "c"], 1200)
 TRUE_LABELS = {text: label for label, text in AUDIT_ROWS}
 
 
-def edit_records(path, edit_record, appended_rows=()):
+def update_records(path, edit_record, appended_rows=()):
     with open(path, encoding="utf-8-sig") as file:
         records = list(csv.DictReader(file))
     rows = [(record | edit_record(record)).values() for record in records]
@@ -210,7 +211,7 @@ def rename_label(record):
 # By state: the edit, the number of appended rows, and what the report must say.
 AUDIT_STATES = {
     "no labels": (lambda _: {}, 0, ["not measured yet", "Next: in round2.csv, hide"]),
-    "measured": (label_record, 0, ["Accuracy of predictions", "Next: stop if that"]),
+    "measured": (label_record, 0, ["Accuracy of predictions", "Next: stop if the"]),
     "doubled": (label_record, 600, ["The shares need", "with number 0 to restore"]),
     "renamed": (rename_label, 0, ["renamed or merged: 'b'", "review round1.csv"]),
     "copied": (
@@ -226,7 +227,7 @@ AUDIT_STATES = {
     "almost finished": (
         lambda record: label_record(record, 530),
         0,
-        ["label the last 10 rows of round2.csv"],
+        ["finish the 10 unlabelled rows of round2.csv"],
     ),
     "finished": (
         lambda record: label_record(record, 540),
@@ -242,7 +243,7 @@ def test_review_ends_with_one_next_step_for_the_state_of_the_audit(state):
     rows = [[y * (i < 60), x] for i, (y, x) in enumerate(AUDIT_ROWS[:600])]
     write_table("in.csv", rows)
     run_expecting_success("sentiment", "review", "in.csv", "--output", "round1.csv")
-    edit_records("round1.csv", edit_record, AUDIT_ROWS[600:][:appended_count])
+    update_records("round1.csv", edit_record, AUDIT_ROWS[600:][:appended_count])
     command = ["review", "round1.csv", "--output", "round2.csv", "--force"]
     report = run_on_pseudo_terminal(*command)
     assert_layout_fits(report, 80)
@@ -255,7 +256,7 @@ def test_review_ends_with_one_next_step_for_the_state_of_the_audit(state):
     assert shares == sorted(shares, key=float, reverse=True)
 
 
-def paste_command(report):
+def run_suggested_command(report):
     """Run the command at the end of `report` in a shell, and return its report."""
     command = report.rpartition("run:\n")[2]
     result = subprocess.run(
@@ -283,15 +284,17 @@ def test_pasted_command_keeps_the_options(monkeypatch, extension):
     assert_layout_fits(report, 80)
     assert "--no-escape" in report
     Path("a b.svg").unlink()
-    assert paste_command(report)["unlabelled rows predicted"] == ["50"]
+    assert run_suggested_command(report)["unlabelled rows predicted"] == ["50"]
     first, second = (Path(f"{stem}{n}.{extension}").read_bytes() for n in (1, 2))
     assert (first, Path("a b.svg").exists()) == (second, True)
 
 
 def test_pasted_command_trains_on_a_finished_table():
-    write_table("in.csv", AUDIT_ROWS[:60])
-    report = run_on_pseudo_terminal("review", "in.csv", "--output", "done.csv")
-    assert "accuracy" in paste_command(report)
+    write_file("in.csv", format_table([["label", "Your\ncomment"], *AUDIT_ROWS[:60]]))
+    report = run_on_pseudo_terminal(
+        "review", "in.csv", "--text", "Your\ncomment", "--output", "done.csv"
+    )
+    assert "accuracy" in run_suggested_command(report)
     assert read_file("done.model").startswith("sentiment model")
 
 
@@ -328,7 +331,7 @@ def test_python_review_has_predicted_labels_and_a_short_repr():
     ]
 
 
-def test_explain_prints_a_json_number_as_it_was_spelt():
+def test_explain_prints_a_json_number_as_in_its_file():
     lines = [f'{{"text": "{x}", "label": {y}}}\n' for x, y in [("a", 4), ("b", 2.5)]]
     run_expecting_success(
         "sentiment", "train", write_file("in.jsonl", "".join(lines)), "m"
