@@ -34,7 +34,7 @@ def report_next_step(
     path = get_file_name(args.data, "DATA") if rereads_input else output_path
     yield build_sentence(f"Next: {describe_next_step(review, path)}. Then run:")
 
-    # The output has a header, and in JSON Lines it is valid UTF-8.
+    # An output in JSON Lines is UTF-8, whatever the input's encoding.
     is_json = choose_format(args.output, dataset.source.format) is Format.JSON_LINES
     keeps_encoding = not is_utf_8(args.encoding) and (rereads_input or not is_json)
     options = [
@@ -42,7 +42,7 @@ def report_next_step(
         *format_option("--label", sanitize_name(args.label)),
         *format_option("--encoding", args.encoding * keeps_encoding),
         *format_option("--seed", str(args.seed or "")),
-        *["--no-header"] * (args.no_header and rereads_input),
+        *["--no-header"] * args.no_header,
         *["--balance"] * args.balance,
     ]
     options += (f"--unlabelled={quote_argument(x)}" for x in args.unlabelled or [])

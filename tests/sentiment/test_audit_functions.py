@@ -206,6 +206,23 @@ def test_duplicate_of_a_skipped_row_does_not_take_its_early_position():
     assert max(first_fractions) < 0.35
 
 
+def test_appended_duplicate_takes_the_position_that_the_audit_has_passed():
+    y = np.full(1000, -1)
+    numbers = audit_texts(TEXTS, y).numbers
+    y[numbers <= 200] = 0
+    texts, y = TEXTS + TEXTS[:700], np.append(y, np.full(700, -1))
+    numbers = audit_texts(texts, y, np.append(numbers, np.full(700, np.nan))).numbers
+    y[numbers == 0] = 0
+    shares = audit_texts(texts, y).shares
+    assert (shares.sample_size > 320, shares.skipped_count) == (True, 0)
+
+
+def test_emptied_predictions_do_not_hide_copied_labels():
+    previous, labels = build_copied_audit(0.5, error_count=0)
+    previous.predicted[:40] = ""
+    assert count_errors(previous, labels, np.arange(200)) == (30, 0)
+
+
 def test_numbers_after_the_sample_follow_the_order_despite_skipped_rows():
     """Up to the sample's last row, the labelled duplicates keep their positions."""
     texts = [f"text {i // 2}" for i in range(1000)]

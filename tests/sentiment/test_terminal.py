@@ -154,7 +154,8 @@ def test_left_out_rows_are_shown_with_their_cause():
         "Skipped line 1, above the header.",
         "Left out 1 row with no label.",
         "Left out 2 rows with no text.",
-        "Left out line 206: the label 't[2J' is probably a typo or a repeated header. If",
+        "Left out line 206: the label 't[2J' is probably a typo or a repeated header."
+        " If",
         "not, label more such rows.",
     ]
     assert "\x1b" not in run_on_pseudo_terminal("review", "in.csv", "--output", "a.csv")
@@ -251,6 +252,7 @@ def test_review_ends_with_one_next_step_for_the_state_of_the_audit(state):
     for phrase in expected_phrases:
         assert phrase in " ".join(report.replace("\\\n", "").split())
     assert report.count("Next:") == report.split("\n\n")[-1].count("Next:") == 1
+    assert "Missing" not in report
     shares = re.findall(r"Share of \w +([\d.]+)%", report)
     assert bool(shares) == (state not in ("no labels", "doubled", "copied"))
     assert shares == sorted(shares, key=float, reverse=True)
