@@ -21,6 +21,7 @@ from sentiment.model.audit_estimates import (
     estimate_audited_accuracy,
     estimate_shares,
     find_accuracy_sample,
+    find_narrowest_sample,
     find_share_sample,
 )
 from sentiment.model.audit_order import compute_audit_order, list_unlabelled_rows
@@ -155,7 +156,8 @@ def audit_table(
     if late_labels:  # some of the conflicting labels are then out of date
         ordered_y[is_conflicting] = NO_LABEL
     shares = estimate_shares(ordered_y, sample, len(names))
-    numbered_rows = list_unlabelled_rows(order, y, is_carried, sample.stop)
+    passed_count = find_narrowest_sample(((y != NO_LABEL) | is_carried)[order.rows])
+    numbered_rows = list_unlabelled_rows(order, y, is_carried, passed_count)
     numbers = np.where(is_carried, 0, np.nan)
     numbers[numbered_rows] = np.arange(len(numbered_rows)) + 1
 

@@ -71,26 +71,33 @@ def find_late_labels(sample_labels: np.ndarray, label_count: int) -> dict[int, i
     return dict(np.column_stack([labels, first_indices])[is_late].tolist())
 
 
-def find_share_sample(
-    y: np.ndarray, is_conflicting: np.ndarray, label_count: int, start: int = 0
-) -> tuple[slice, list[int]]:
-    """Return the sample with the narrowest bounds, and the labels that restarted it.
+def find_narrowest_sample(is_labelled: np.ndarray) -> int:
+    """Return the length of the start of the audit order with the narrowest bounds.
 
-    `y` has every row's label index, in audit order. The sample has fewer than
-    MIN_SAMPLE_SIZE labels only if no larger one has finite bounds. The rows in
-    `is_conflicting` do not show when a label started, since their labels are shuffled.
+    It has fewer than MIN_SAMPLE_SIZE labels only if no longer one has finite bounds.
     """
-    positions = np.flatnonzero(y[start:] != NO_LABEL) + 1
+    positions = np.flatnonzero(is_labelled) + 1
     widths = compute_widths(positions)
     sizes = np.flatnonzero(np.isfinite(widths)) + 1
     if not len(sizes):
-        return slice(start, start), []
+        return 0
     sizes = sizes[sizes >= min(MIN_SAMPLE_SIZE, int(sizes[-1]))]
-    rows = start + positions[: sizes[np.argmin(widths[sizes - 1])]] - 1
-    ordered_rows = rows[~is_conflicting[rows]]
+    return int(positions[sizes - 1][np.argmin(widths[sizes - 1])])
+
+
+def find_share_sample(
+    y: np.ndarray, is_conflicting: np.ndarray, label_count: int, start: int = 0
+) -> tuple[slice, list[int]]:
+    """Return the shares' sample, and the late labels that restarted it.
+
+    `y` has every row's label index, in audit order. The rows in `is_conflicting` do not
+    show when a label started, since their labels are shuffled.
+    """
+    sample = slice(start, start + find_narrowest_sample(y[start:] != NO_LABEL))
+    ordered_rows = start + np.flatnonzero(((y != NO_LABEL) & ~is_conflicting)[sample])
     first_index_by_label = find_late_labels(y[ordered_rows], label_count)
     if not first_index_by_label:
-        return slice(start, int(rows[-1]) + 1), []
+        return sample, []
     restart = int(ordered_rows[max(first_index_by_label.values())]) + 1
     sample, later_labels = find_share_sample(y, is_conflicting, label_count, restart)
     return sample, list(dict.fromkeys([*first_index_by_label, *later_labels]))

@@ -85,7 +85,7 @@ def compute_audit_order(
 
 
 def list_unlabelled_rows(
-    order: AuditOrder, y: np.ndarray, is_carried: np.ndarray, sample_end: int
+    order: AuditOrder, y: np.ndarray, is_carried: np.ndarray, passed_count: int
 ) -> np.ndarray:
     """Return the unlabelled rows that are not carried over, in the order to label.
 
@@ -94,11 +94,12 @@ def list_unlabelled_rows(
     too low. Instead they are spread evenly among the other rows.
     """
     is_listed = (y == NO_LABEL) & ~is_carried
-    # After the shares' sample, the other rows take random positions of their text.
-    rest = AuditOrder(*(column[sample_end:] for column in order))
+    # After the positions that the audit has passed, the labelled and carried rows take
+    # random positions of their text.
+    rest = AuditOrder(*(column[passed_count:] for column in order))
     shuffled_keys = combine_hashes(rest.keys, np.ones(1))  # a second, independent hash
     rest = rest.reassign_duplicates([is_listed[rest.rows]], shuffled_keys)
-    rows = np.append(order.rows[:sample_end], rest.rows)
+    rows = np.append(order.rows[:passed_count], rest.rows)
 
     labelled_hashes = order.text_hashes[y[rows] != NO_LABEL]
     is_duplicate = np.isin(order.text_hashes[is_listed[rows]], labelled_hashes)

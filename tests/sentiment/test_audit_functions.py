@@ -203,7 +203,7 @@ def test_duplicate_of_a_skipped_row_does_not_take_its_early_position():
         y, numbers = (x.reshape(-1, 3)[:, ::-1].ravel() for x in (y, numbers))
         numbers = audit_texts(texts, y, numbers).numbers
         first_fractions.append(is_hard[(numbers > 0) & (numbers <= 60)].mean())
-    assert max(first_fractions) < 0.35
+    assert np.mean(first_fractions) == pytest.approx(0.25, abs=0.05)
 
 
 def test_appended_duplicate_takes_the_position_that_the_audit_has_passed():
@@ -215,6 +215,18 @@ def test_appended_duplicate_takes_the_position_that_the_audit_has_passed():
     y[numbers == 0] = 0
     shares = audit_texts(texts, y).shares
     assert (shares.sample_size > 320, shares.skipped_count) == (True, 0)
+
+
+def test_duplicates_of_carried_rows_do_not_come_first():
+    y = np.full(1000, -1)
+    numbers = audit_texts(TEXTS, y).numbers
+    y[numbers <= 200] = 0
+    texts = TEXTS + [f"appended {i % 20}" for i in range(1000)]
+    y, numbers = np.append(y, np.full(1000, -1)), np.append(numbers, [np.nan] * 1000)
+    numbers = audit_texts(texts, y, numbers).numbers
+    assert np.sum((numbers[1000:] > 0) & (numbers[1000:] <= 100)) == pytest.approx(
+        50, abs=15
+    )
 
 
 def test_emptied_predictions_do_not_hide_copied_labels():
