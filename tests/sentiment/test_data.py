@@ -47,8 +47,8 @@ def train_and_read_model(content, *options):
 
 
 @cache
-def train_clean_model():
-    return train_and_read_model(build_table())
+def train_clean_model(has_duplicates=False):
+    return train_and_read_model(build_table([HEADER, *ROWS * (1 + has_duplicates)]))
 
 
 def get_train_error(content, *options):
@@ -126,7 +126,8 @@ TABLE_VARIANTS = {
 
 @pytest.mark.parametrize("name", TABLE_VARIANTS)
 def test_table_variant_trains_same_model_as_clean_table(name):
-    assert train_and_read_model(TABLE_VARIANTS[name]) == train_clean_model()
+    expected = train_clean_model(has_duplicates=name.endswith("exports concatenated"))
+    assert train_and_read_model(TABLE_VARIANTS[name]) == expected
 
 
 def test_homework_format_trains_same_model_as_csv():
@@ -255,7 +256,8 @@ def test_suggested_options_resolve_ambiguous_table_in_one_run(name):
     content, pattern = AMBIGUOUS_TABLES[name]
     error_line = get_train_error(content)
     options = re.search(pattern, error_line)[1].split()
-    assert train_and_read_model(content, *options) == train_clean_model()
+    expected = train_clean_model(has_duplicates=name.startswith("full-width preamble"))
+    assert train_and_read_model(content, *options) == expected
 
 
 def test_first_row_with_a_mistyped_label_is_not_saved_as_column_names():

@@ -61,13 +61,15 @@ def test_new_text_has_its_whole_group_in_one_fold():
 
 
 @pytest.mark.parametrize("command", ["train", "review"])
-def test_report_separates_new_texts_from_further_rows(command):
+def test_report_separates_new_texts_from_recurring_ones(command):
     rows = build_alphabetic_rows(0, {"a": 300, "b": 300}, signal_rate=0)
     rows = COPY_KINDS["Retweet"](rows, random.Random(0))
     output = ["model"] if command == "train" else ["--output", "output"]
     report = run_on_rows(command, rows, "data", *output)
     keys = list(report)
-    assert keys[keys.index("accuracy") + 1] == "accuracy on new texts"
+    next_keys = keys[keys.index("accuracy") + 1 :]
+    assert next_keys[0] == "95% margin"
+    assert "accuracy on new texts" in next_keys
     estimate, lower, upper, text_count = map(float, report["accuracy on new texts"])
     assert lower < 0.5 < upper < float(report["accuracy"][0])
     assert text_count == pytest.approx(1200 / 5, rel=0.25)
